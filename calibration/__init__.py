@@ -1,0 +1,1 @@
+"""Cameras, lenses and the floor that they watch."""

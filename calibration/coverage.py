@@ -1,0 +1,50 @@
+"""Which parts of the floor a camera sees, and how large people are there."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from calibration.arrays import Bools, Floats
+from calibration.camera import Camera
+
+PERSON_HEIGHT = 1.7
+
+
+def at_height(positions: Floats, height: float | Floats) -> Floats:
+    """Floor positions (..., 2) as world points (..., 3)."""
+    heights = np.broadcast_to(height, positions.shape[:-1])
+    return np.concatenate([positions, heights[..., None]], -1)
+
+
+def visible(camera: Camera, points: Floats, walls: Sequence[Floats] = ()) -> Bools:
+    """Whether world points (..., 3) are in the picture, outside its masks and behind no wall."""
+    pixels, seen = camera.project(points)
+    seen &= camera.contains(pixels)
+    for mask in camera.masks:
+        seen &= ~shapely.contains_xy(shapely.Polygon(mask), pixels[..., 0], pixels[..., 1])
+    for wall in walls:
+        for start, end in zip(wall[:-1], wall[1:], strict=True):
+            seen &= ~_crosses(camera.position[:2], points[..., :2], start, end)
+    return seen
+
+
+def person_pixels(camera: Camera, positions: Floats) -> Floats:
+    """How many pixels tall a person at each floor position (..., 2) is, if seen side-on.
+
+    Foreshortening is left out, so that it measures scale for overhead cameras too.
+    """
+    distance = np.linalg.norm(at_height(positions, PERSON_HEIGHT / 2) - camera.position, axis=-1)
+    focal = np.sqrt(abs(np.linalg.det(camera.matrix)))
+    pixels: Floats = focal * PERSON_HEIGHT / np.maximum(distance, 0.1)
+    return pixels
+
+
+def _crosses(eye: Floats, targets: Floats, start: Floats, end: Floats) -> Bools:
+    def side(a: Floats, b: Floats, point: Floats) -> Floats:
+        along, towards = b - a, point - a
+        return along[..., 0] * towards[..., 1] - along[..., 1] * towards[..., 0]
+
+    # A camera mounted on a wall is on neither side of it, and so is not blinded by it.
+    beyond = side(start, end, eye) * side(start, end, targets) < 0
+    return beyond & (side(eye, targets, start) * side(eye, targets, end) <= 0)

@@ -1,0 +1,1 @@
+"""The detector, the tracker, and what trains and scores them."""

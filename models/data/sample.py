@@ -1,0 +1,31 @@
+"""One labelled frame set."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from calibration.arrays import Floats, Ints, Picture
+from calibration.rig import Rig
+
+BODY_PARTS = 5
+UNKNOWN_IDENTITY = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Silhouettes:
+    """Per-pixel labels of one view, each (height, width). Only a renderer knows them."""
+
+    person: Ints  # the row of `Sample.positions` that shows at the pixel, or -1
+    part: Ints  # 0 for no person, else the fifth of the body: 1 at the feet to 5 at the head
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    rig: Rig  # labels are complete inside its area; people may stand outside it too
+    pictures: dict[str, Picture]  # by camera, each at its camera's image size
+    positions: Floats  # (n, 2), metres
+    heights: Floats  # (n,), the top of the head as posed
+    identities: Ints  # (n,), class numbers that hold across samples, or UNKNOWN_IDENTITY
+    silhouettes: dict[str, Silhouettes] = field(default_factory=dict)
+    # (m, 2): places that may or may not hold a person, and are left out of the loss
+    unsure: Floats = field(default_factory=lambda: np.empty((0, 2)))

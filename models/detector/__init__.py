@@ -1,0 +1,1 @@
+"""The network in PyTorch, and a rig's look-up tables in NumPy."""

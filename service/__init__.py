@@ -1,0 +1,1 @@
+"""The running product: streams in, tracks out."""
