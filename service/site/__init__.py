@@ -1,0 +1,1 @@
+"""The site file: its schema, what it means, and how changes are saved to it."""
