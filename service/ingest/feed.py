@@ -1,0 +1,31 @@
+"""What a reader reports to, and the limits that it works under."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from service.ingest.clocks import ClockSource
+from service.ingest.frames import Frame
+
+
+@dataclass(frozen=True)
+class Deadlines:
+    """All in seconds."""
+
+    connect: float = 5.0  # for the RTSP handshake
+    video: float = 5.0  # without video, before the connection is given up
+    stalled: float = 2.0  # without a picture, before the status says so
+    backlog: float = 0.5  # that a packet may wait for the decoder
+    first_retry: float = 0.25  # doubles with each failure in a row
+    longest_retry: float = 2.0
+    unauthorised_retry: float = 30.0  # cameras lock an account after a few quick failures
+
+
+@dataclass
+class Feed:
+    deliver: Callable[[Frame, float], None]  # takes a frame and its time on the monotonic clock
+    stop: threading.Event = field(default_factory=threading.Event)
+    clock_source: ClockSource = "arrival"
+    clock_offset: float | None = None
+    skipped: int = 0  # packets that the decoder had no time for
+    decode_errors: int = 0

@@ -1,0 +1,147 @@
+"""Reads one RTSP connection, from its handshake to its end."""
+
+import struct
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from urllib.parse import quote, unquote, urlsplit
+
+import av
+from av.container import InputContainer
+
+from service.ingest.clocks import CameraClock, Timing
+from service.ingest.decoder import Decoder
+from service.ingest.feed import Deadlines, Feed
+from service.ingest.source import Source, SourceError
+
+OPTIONS = {
+    "rtsp_transport": "tcp",
+    "protocol_whitelist": "tcp,tls",
+    "allowed_media_types": "video",
+    # Start at once, and leave the packets' timestamps as they came.
+    "probesize": "32",
+    "analyzeduration": "0",
+    "fpsprobesize": "0",
+    "fflags": "-genpts+nofillin",
+}
+PARSED_CODECS = {"h264", "hevc", "mpeg4"}
+MAX_CREDENTIALS = 127  # characters; FFmpeg cuts off what is longer
+
+
+class Unauthorised(SourceError):
+    pass
+
+
+class Stalled(SourceError):
+    pass
+
+
+def read_rtsp(source: Source, feed: Feed, deadlines: Deadlines) -> None:
+    """Delivers frames until the feed is stopped. Any other end raises a SourceError.
+
+    FFmpeg's errors quote the URL, password and all, so none of them gets out.
+    """
+    try:
+        with av.open(
+            _url(source),
+            format="rtsp",
+            container_options=OPTIONS,
+            timeout=(deadlines.connect, deadlines.video),
+            metadata_errors="replace",
+        ) as container:
+            _read(container, feed, deadlines)
+    except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
+        raise Unauthorised("unauthorised: check the username and password") from None
+    except av.HTTPNotFoundError:
+        raise SourceError("the server has no stream at this path") from None
+    except av.ExitError:
+        raise SourceError(f"no answer within {deadlines.connect:g} s") from None
+    except av.FFmpegError as error:
+        raise SourceError(f"cannot open the stream: {error.strerror}") from None
+
+
+def _url(source: Source) -> str:
+    try:
+        parts = urlsplit(str(source.location))
+        _ = parts.port
+    except ValueError:
+        raise SourceError(
+            "the address is not a valid URL: give a password as `password`, or percent-encode it"
+        ) from None
+    if parts.scheme not in ("rtsp", "rtsps"):
+        raise SourceError("the address must start with rtsp:// or rtsps://")
+    username = source.username or unquote(parts.username or "")
+    password = source.password or unquote(parts.password or "")
+    host = parts.netloc.rpartition("@")[2]
+    if not (username or password):
+        return parts._replace(netloc=host).geturl()
+    credentials = f"{quote(username, safe='')}:{quote(password, safe='')}"
+    if len(credentials) > MAX_CREDENTIALS:
+        raise SourceError(
+            f"the username and password exceed {MAX_CREDENTIALS} characters once percent-encoded"
+        )
+    return parts._replace(netloc=f"{credentials}@{host}").geturl()
+
+
+def _read(container: InputContainer, feed: Feed, deadlines: Deadlines) -> None:
+    if not container.streams.video:
+        raise SourceError("the stream has no video track")
+    stream = container.streams.video[0]
+    if stream.codec_context is None:
+        raise SourceError("the video's codec is not supported: set the camera to H.264 or H.265")
+    decoder = Decoder(stream.codec_context, feed, deadlines.backlog)
+    clock = CameraClock()
+
+    def decode(packet: av.Packet, captured: float | None, queued: float) -> None:
+        decoder.decode(packet, captured, waited=time.monotonic() - queued)
+
+    # Decoding has its own thread, so that its pace does not distort the arrival times.
+    with ThreadPoolExecutor(1, "decode") as decoding:
+        jobs: deque[Future[None]] = deque()
+        for packet, timing in _timed_packets(container, deadlines.video):
+            if feed.stop.is_set():
+                return
+            captured = clock.time_of(timing) if timing else None
+            feed.clock_source, feed.clock_offset = clock.source, clock.offset
+            jobs.append(decoding.submit(decode, packet, captured, time.monotonic()))
+            while jobs and jobs[0].done():
+                jobs.popleft().result()
+
+
+def _timed_packets(
+    container: InputContainer, deadline: float
+) -> Iterator[tuple[av.Packet, Timing | None]]:
+    stream = container.streams.video[0]
+    # FFmpeg's parser lets a frame go when the next one begins. So the moment at which a packet
+    # comes out, and the capture time on it, are those of the packet that follows it.
+    held_back = stream.codec_context.name in PARSED_CODECS
+    before: tuple[float, float | None] | None = None
+    heard = time.monotonic()
+    stalled = Stalled(f"stalled: no video for {deadline:g} s")
+    try:
+        for packet in container.demux(stream):
+            now = time.monotonic()
+            if now - heard >= deadline:
+                raise stalled
+            if packet.size == 0:
+                break
+            heard, current = now, (now, _capture_time(packet))
+            seen, before = before if held_back else current, current
+            if packet.pts is None or seen is None:
+                yield packet, None
+            else:
+                yield packet, Timing(float(packet.pts * packet.time_base), *seen)
+    except av.ExitError:
+        raise stalled from None
+    except av.FFmpegError as error:
+        raise SourceError(f"the connection broke: {error.strerror}") from None
+    raise SourceError("the server ended the stream")
+
+
+def _capture_time(packet: av.Packet) -> float | None:
+    """What the sender reports claim, moved from Unix time to the monotonic clock."""
+    if not packet.has_sidedata("prft"):
+        return None
+    (microseconds,) = struct.unpack_from("q", bytes(packet.get_sidedata("prft")))
+    return microseconds / 1e6 - time.time() + time.monotonic()
