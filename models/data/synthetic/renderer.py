@@ -1,0 +1,213 @@
+"""Draws a stage and its people with OpenGL, which needs no GPU or display.
+
+Points are projected by `Camera.project`, so pictures agree with the detector for every lens.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.resources import files
+
+import moderngl
+import numpy as np
+
+from calibration.arrays import Floats, Ints, Picture, Size
+from calibration.camera import Camera
+from calibration.errors import UserError
+from models.data.synthetic.avatars import TEXTURE_SIZE
+from models.data.synthetic.crowds import MOST_PEOPLE
+from models.data.synthetic.meshes import Mesh, grid_triangles, yaw_matrix
+from models.data.synthetic.stage import PLAN_NEUTRAL, PLAN_SIZE, Lighting, Stage
+from models.data.synthetic.surfaces import LAYER_SIZE
+
+_RAY_GRID = 17  # rays are exact at this many points across a picture, and interpolated between
+
+
+class RendererError(UserError):
+    """OpenGL cannot be started on this machine."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Lit triangles, ready to be drawn from any camera."""
+
+    points: Floats  # (n, 3)
+    attributes: Floats  # (n, 8): the colour, texel and label of mesh.vert
+    triangles: Ints
+
+    @classmethod
+    def lit(cls, mesh: Mesh, lighting: Lighting, person: int = -1, height: float = 2) -> "Batch":
+        attributes = np.empty((len(mesh.points), 8), np.float32)
+        attributes[:, :3], attributes[:, 3:6] = lighting.shade(mesh), mesh.texels
+        attributes[:, 6], attributes[:, 7] = person + 1, mesh.points[:, 2] / height
+        if person >= 0:
+            attributes[:, 5] = person
+        return cls(mesh.points, attributes, mesh.triangles)
+
+    @classmethod
+    def join(cls, batches: Sequence["Batch"]) -> "Batch":
+        starts = np.cumsum([0] + [len(batch.points) for batch in batches]).tolist()
+        return cls(
+            np.concatenate([batch.points for batch in batches]),
+            np.concatenate([batch.attributes for batch in batches]),
+            np.concatenate(
+                [b.triangles + start for b, start in zip(batches, starts, strict=False)]
+            ),
+        )
+
+
+class Renderer:
+    """Use it as a context manager, on one thread at a time."""
+
+    def __init__(self, surfaces: Picture) -> None:
+        # Pictures this small cost Mesa's software rasteriser more to share out than to draw.
+        os.environ.setdefault("LP_NUM_THREADS", "0")
+        try:
+            self._gl = gl = moderngl.create_context(standalone=True, backend="egl")  # type: ignore[arg-type]
+        except Exception as error:  # glcontext raises nothing more specific
+            raise RendererError(
+                f"OpenGL cannot be started ({error}): install Mesa's EGL driver, on Debian with "
+                "`apt install libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri`"
+            ) from error
+        with gl:
+            self._meshes, self._room = self._program("mesh"), self._program("room")
+            self._room["plan"] = 1
+            self._surfaces = gl.texture_array((LAYER_SIZE, LAYER_SIZE, len(surfaces)), 3, surfaces)
+            self._surfaces.build_mipmaps(max_level=5)
+            self._surfaces.filter = moderngl.LINEAR_MIPMAP_NEAREST, moderngl.LINEAR
+            self._clothes = gl.texture_array((TEXTURE_SIZE, TEXTURE_SIZE, MOST_PEOPLE), 3)
+            self._plan = gl.texture((PLAN_SIZE, PLAN_SIZE), 3)
+            self._plan.repeat_x = self._plan.repeat_y = False
+            self._target = self._framebuffer((PLAN_SIZE, PLAN_SIZE))
+
+    def __enter__(self) -> "Renderer":
+        self._gl.__enter__()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._gl.__exit__(*exception)
+
+    def dress(self, textures: Sequence[Picture]) -> None:
+        """Sets the textures of the people, by their numbers."""
+        for layer, texture in enumerate(textures):
+            self._clothes.write(texture, (0, 0, layer, TEXTURE_SIZE, TEXTURE_SIZE, 1))
+
+    def lay_floor(self, plan: Picture) -> None:
+        self._plan.write(plan)
+
+    def cover(self, batch: Batch, pixels: Floats) -> Picture:
+        """A mask of the floor plan: 255 under the batch, whose points are at `pixels` (n, 2)."""
+        size = PLAN_SIZE, PLAN_SIZE
+        self._begin(size, flags=moderngl.NOTHING)
+        self._clothes.use()
+        self._draw(batch, pixels, np.ones(len(pixels)), size)
+        return np.ascontiguousarray(self._read(size, 1)[..., 3])
+
+    def view(
+        self, camera: Camera, stage: Stage, props: Batch, people: Sequence[Batch]
+    ) -> tuple[Picture, Picture]:
+        """The RGBA picture, and the labels of mesh.frag."""
+        self._begin(camera.image_size, flags=moderngl.NOTHING)
+        self._draw_room(camera, stage)
+        batches = [(props, self._surfaces)]
+        if people:
+            batches.append((Batch.join(people), self._clothes))
+        if stage.floor.gloss:
+            self._gl.enable_only(moderngl.BLEND | moderngl.CULL_FACE)
+            self._meshes["gloss"] = stage.floor.gloss
+            for batch, texture in batches:
+                texture.use()
+                self._draw_from(camera, replace(batch, points=batch.points * [1, 1, -1]))
+            self._meshes["gloss"] = 0
+        self._gl.enable_only(moderngl.DEPTH_TEST)
+        for batch, texture in batches:
+            texture.use()
+            self._draw_from(camera, batch)
+        return self._read(camera.image_size, 0), self._read(camera.image_size, 1)
+
+    def _program(self, name: str) -> moderngl.Program:
+        shaders = files("models.data.synthetic") / "shaders"
+        return self._gl.program(*((shaders / f"{name}.{s}").read_text() for s in ("vert", "frag")))
+
+    def _framebuffer(self, size: Size) -> moderngl.Framebuffer:
+        colours = [self._gl.renderbuffer(size) for _ in range(2)]
+        return self._gl.framebuffer(colours, self._gl.depth_renderbuffer(size))
+
+    def _begin(self, size: Size, flags: int) -> None:
+        old = self._target
+        if size[0] > old.width or size[1] > old.height:
+            self._target = self._framebuffer((max(size[0], old.width), max(size[1], old.height)))
+            for resource in (*old.color_attachments, old.depth_attachment, old):
+                resource.release()
+        self._target.viewport = (0, 0, *size)
+        self._target.use()
+        self._target.clear(viewport=(0, 0, *size))
+        self._gl.enable_only(flags)
+
+    def _read(self, size: Size, attachment: int) -> Picture:
+        pixels = np.empty((size[1], size[0], 4), np.uint8)
+        self._target.read_into(pixels, (0, 0, *size), components=4, attachment=attachment)
+        return pixels
+
+    def _draw_room(self, camera: Camera, stage: Stage) -> None:
+        room, floor, walls = stage.room, stage.floor, stage.walls
+        uniforms = {
+            "eye": (*room.to_local(camera.position[:2]), camera.position[2]),
+            "half_size": room.half,
+            "plan_scale": (0.5 / room.reach, 255 / PLAN_NEUTRAL),
+            "floor_colour": floor.material.colour,
+            "floor_layer": (floor.material.layer, floor.material.repeat),
+            "tile": floor.tile,
+            "joints": (floor.joint_width, floor.joint_gain, floor.tile_contrast),
+            "wall_colours": [(*wall.material.colour, 0) for wall in walls],
+            "wall_layers": [(w.material.layer, w.material.repeat, w.layers, 0) for w in walls],
+            "wall_bases": [(*wall.base, wall.base_height) for wall in walls],
+        }
+        for name, value in uniforms.items():
+            self._room[name] = tuple(np.ravel(np.array(value)))
+        steps = np.linspace(-1, 1, _RAY_GRID)
+        grid = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
+        rays, valid = camera.rays((grid + 1) / 2 * camera.image_size - 0.5)
+        # Scaled to unit depth, a pinhole's rays interpolate exactly.
+        rays /= np.maximum(rays @ camera.rotation[2], 0.5)[:, None]
+        triangles = grid_triangles(_RAY_GRID, _RAY_GRID)
+        self._surfaces.use(0)
+        self._plan.use(1)
+        columns = {("2f", "pixel"): grid, ("3f", "ray"): rays @ yaw_matrix(room.heading)}
+        self._submit(self._room, columns, triangles[valid[triangles].any(1)])
+
+    def _draw_from(self, camera: Camera, batch: Batch) -> None:
+        pixels, valid = camera.project(batch.points)
+        if not valid.all():
+            a, b, c = valid[batch.triangles.T]
+            batch = replace(batch, triangles=batch.triangles[a & b & c])
+        offsets = batch.points - camera.position.astype(np.float32)
+        self._draw(
+            batch, pixels, np.sqrt(np.einsum("na,na->n", offsets, offsets)), camera.image_size
+        )
+
+    def _draw(self, batch: Batch, pixels: Floats, distances: Floats, size: Size) -> None:
+        projected = np.empty((len(pixels), 3), np.float32)
+        for axis in (0, 1):
+            projected[:, axis] = (pixels[:, axis] + 0.5) * (2 / size[axis]) - 1
+        projected[:, 2] = distances
+        columns = {
+            ("3f", "projected"): projected,
+            ("3f 3f 2f", "colour texel label"): batch.attributes,
+        }
+        self._submit(self._meshes, columns, batch.triangles)
+
+    def _submit(
+        self, program: moderngl.Program, columns: dict[tuple[str, str], Floats], triangles: Ints
+    ) -> None:
+        if not len(triangles):
+            return
+        content = [
+            (self._gl.buffer(np.ascontiguousarray(values, np.float32)), layout, *names.split())
+            for (layout, names), values in columns.items()
+        ]
+        indices = self._gl.buffer(np.ascontiguousarray(triangles, np.int32))
+        array = self._gl.vertex_array(program, content, indices)
+        array.render()
+        for resource in (array, indices, *(entry[0] for entry in content)):
+            resource.release()
