@@ -113,25 +113,26 @@ def _timed_packets(
     container: InputContainer, deadline: float
 ) -> Iterator[tuple[av.Packet, Timing | None]]:
     stream = container.streams.video[0]
-    # FFmpeg's parser lets a frame go when the next one begins. So the moment at which a packet
-    # comes out, and the capture time on it, are those of the packet that follows it.
+    # FFmpeg's parser lets a frame go when the next one begins. So a packet arrived at the moment
+    # when the one before it came out, and the first capture time is that of the next frame.
     held_back = stream.codec_context.name in PARSED_CODECS
-    before: tuple[float, float | None] | None = None
+    reported = False
     heard = time.monotonic()
     stalled = Stalled(f"stalled: no video for {deadline:g} s")
     try:
-        for packet in container.demux(stream):
-            now = time.monotonic()
-            if now - heard >= deadline:
+        for index, packet in enumerate(container.demux(stream)):
+            before, heard = heard, time.monotonic()
+            if heard - before >= deadline:
                 raise stalled
             if packet.size == 0:
                 break
-            heard, current = now, (now, _capture_time(packet))
-            seen, before = before if held_back else current, current
-            if packet.pts is None or seen is None:
+            captured = _capture_time(packet) if reported else None
+            reported = reported or packet.has_sidedata("prft")
+            if packet.pts is None or index == 0:
                 yield packet, None
             else:
-                yield packet, Timing(float(packet.pts * packet.time_base), *seen)
+                stamp = float(packet.pts * packet.time_base)
+                yield packet, Timing(stamp, before if held_back else heard, captured)
     except av.ExitError:
         raise stalled from None
     except av.FFmpegError as error:
