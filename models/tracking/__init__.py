@@ -1,0 +1,1 @@
+"""From detections to lasting identities, in metres and seconds."""

@@ -1,0 +1,21 @@
+"""The base of the tracker's state: parallel arrays with one row for each track."""
+
+import numpy as np
+
+from calibration.arrays import Bools
+
+
+class Columns:
+    """Every array among a subclass's attributes is a column."""
+
+    def keep(self, rows: Bools) -> None:
+        for name, column in vars(self).items():
+            if isinstance(column, np.ndarray):
+                setattr(self, name, column[rows])
+
+    def _append(self, count: int, **values: object) -> None:
+        """Adds rows, with zeros in the columns that are not named."""
+        for name, column in vars(self).items():
+            if isinstance(column, np.ndarray):
+                rows = np.full((count, *column.shape[1:]), values.get(name, 0), column.dtype)
+                setattr(self, name, np.concatenate([column, rows]))

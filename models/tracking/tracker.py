@@ -1,0 +1,104 @@
+"""The tracker: one step from detections to tracks."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from calibration.arrays import Ints
+from models.detections import Detections
+from models.tracking.appearance import Appearance
+from models.tracking.association import Association
+from models.tracking.lifecycle import NO_ID, Lifecycle
+from models.tracking.motion import Motion
+from models.tracking.settings import TrackerSettings
+from models.tracking.tracks import Tracks
+
+DEFAULT_SETTINGS = TrackerSettings()
+HEADING_KNOWN_AFTER = 0.38  # s
+
+
+class Tracker:
+    """Gives people IDs that last. Not thread-safe.
+
+    A detection under `threshold` may continue a track, but never starts one. The attribute can be
+    set between steps. New IDs are drawn from `ids`, by default 1, 2, 3...
+    """
+
+    def __init__(
+        self,
+        threshold: float,
+        ids: Iterator[int] | None = None,
+        settings: TrackerSettings = DEFAULT_SETTINGS,
+    ) -> None:
+        self.threshold = threshold
+        self._time: float | None = None
+        self._life = Lifecycle(settings, itertools.count(1) if ids is None else ids)
+        self._motion = Motion(settings)
+        self._appearance = Appearance(settings)
+        self._association = Association(settings, self._life, self._motion, self._appearance)
+
+    def forget_appearance(self) -> None:
+        """Call when the model changes, as its embeddings will not compare. Tracks keep their IDs."""
+        self._appearance.forget()
+
+    def update(self, detections: Detections, time: float) -> Tracks:
+        """One step. Time is in seconds; a step back counts as no time passing."""
+        elapsed = 0.0 if self._time is None else max(time - self._time, 0.0)
+        self._time = time
+        life, motion = self._life, self._motion
+
+        life.advance(elapsed)
+        motion.predict(elapsed)
+        ended = self._drop_expired()
+        self._take_in(detections, elapsed)
+        self._identify_newcomers()
+
+        shown = life.published
+        return Tracks(
+            life.ids[shown],
+            motion.positions[shown],
+            motion.velocities[shown],
+            life.scores[shown],
+            life.observed[shown],
+            ended,
+        )
+
+    def _drop_expired(self) -> Ints:
+        expired = self._life.expired
+        ids = self._life.ids[expired]
+        if len(ids):
+            for columns in (self._life, self._motion, self._appearance):
+                columns.keep(~expired)
+        return ids[ids != NO_ID]
+
+    def _take_in(self, detections: Detections, elapsed: float) -> None:
+        dimensions = detections.embeddings.shape[1]
+        if len(detections) and dimensions != self._appearance.means.shape[1]:
+            self._appearance.forget(dimensions)
+
+        rows, found, convincing = self._association.follow(detections, self.threshold)
+        matched = detections[found]
+        self._life.observe(rows, matched.scores, convincing, elapsed)
+        self._motion.correct(rows, matched.positions)
+        self._appearance.observe(rows, matched.positions, matched.embeddings, elapsed)
+
+        unclaimed = detections.scores >= self.threshold
+        unclaimed[found] = False
+        if unclaimed.any():
+            new = detections[unclaimed]
+            self._life.start(new.scores)
+            self._motion.start(new.positions)
+            self._appearance.start(new.embeddings, elapsed)
+
+    def _identify_newcomers(self) -> None:
+        """Gives each track that has earned an ID that of the track it continues, or a new one."""
+        life = self._life
+        newcomers = np.flatnonzero(life.ready)
+        if not len(newcomers):
+            return
+        heirs, hidden = self._association.recover(newcomers)
+        sure = life.age[heirs] >= HEADING_KNOWN_AFTER
+        life.inherit(heirs[sure], hidden[sure])
+        self._appearance.inherit(heirs[sure], hidden[sure])
+        life.confirm(np.setdiff1d(newcomers, heirs))
