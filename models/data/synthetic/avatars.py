@@ -15,7 +15,7 @@ from models.data.synthetic.poses import JOINT_NAMES
 
 TEXTURE_SIZE = 128
 UPPER, LOWER, SHOES = 1, 2, 3
-DETAIL_CELLS = (0.02, 0.045, 0.08)  # metres between a mesh's points, at each level of detail
+DETAIL_CELLS = (0.025, 0.055, 0.095)  # metres between a mesh's points, at each level of detail
 
 _COMPONENTS = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}

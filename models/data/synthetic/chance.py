@@ -36,7 +36,9 @@ class Chance(Random):
         return np.exp([self.gauss(0, spread) for _ in range(3)])
 
     def vivid(self) -> Floats:
-        shade = self.random(), self.uniform(0.35, 0.95), self.uniform(0.3, 0.95)
+        # Reds and blues are commoner than greens and purples.
+        hue = self.pick({0.0: 3, 0.12: 1.5, 0.6: 3, self.random(): 3}) + self.gauss(0, 0.03)
+        shade = hue % 1, self.uniform(0.25, 0.85), self.uniform(0.25, 0.85)
         return np.array(colorsys.hsv_to_rgb(*shade))
 
     def colour(self, palette: Mapping[Colour, float], vivid: float) -> Floats:

@@ -1,9 +1,8 @@
 """Where people stand in a single moment."""
 
 import numpy as np
-import shapely
 
-from calibration.arrays import Bools, Floats
+from calibration.arrays import Floats
 from calibration.coverage import at_height, visible
 from calibration.rig import Rig
 from models.data.synthetic.chance import Chance
@@ -12,7 +11,6 @@ from models.data.synthetic.poses import Bearing, Stance
 from models.data.synthetic.stage import Stage
 
 CLOSEST = 0.45  # metres between two people
-MARGIN = 2.5  # metres round the area in which people are put too
 MOST_PEOPLE = 250
 _STILL: dict[Stance, float] = {"upright": 80, "seated": 11, "bent": 6, "crouched": 3}
 
@@ -26,12 +24,12 @@ def random_crowd(
     chance: Chance, rig: Rig, stage: Stage, count: int, identities: int
 ) -> list[Person]:
     """`count` people in the area, alone and in groups, and a few more round it."""
-    noise = chance.arrays()
-    bounds = np.reshape(rig.area.bounds, (2, 2)) + np.array([[-MARGIN], [MARGIN]])
-    spots = noise.uniform(*bounds, (400 + 40 * count, 2))
-    spots = spots[stage.is_free(spots) & _in_view(rig, spots)]
+    margin = chance.pick({1.5: 1, 3: 1, 7: 1})
+    spots = floor_spots(chance, rig, stage, margin, round(200 + 25 * count * margin))
+    views = sum(visible(camera, at_height(spots, 1), rig.walls) for camera in rig.cameras.values())
+    # Nobody is wasted where no camera looks, and few where only one does.
+    spots = spots[chance.arrays().random(len(spots)) < np.multiply(views, 0.5)]
     inside = rig.contains(spots)
-    near = shapely.dwithin(rig.area, shapely.points(spots), MARGIN)
     onlookers = round(count * chance.triangular(0, 0.6, 0.1) + chance.random()) if count else 0
     names = iter(chance.sample(range(identities), min(count + onlookers, identities)))
     sociable, moving = chance.uniform(0, 0.7), chance.uniform(0.2, 1)
@@ -51,7 +49,7 @@ def random_crowd(
 
     for candidates, extra, in_area in (
         (spots[inside], count, True),
-        (spots[near & ~inside], onlookers, False),
+        (spots[~inside], onlookers, False),
     ):
         wanted = min(len(people) + extra, MOST_PEOPLE)
         for spot in candidates:
@@ -71,10 +69,10 @@ def random_crowd(
     return people
 
 
-def _in_view(rig: Rig, spots: Floats) -> Bools:
-    """Whether a camera sees each spot, and none is so close that a person would envelop it."""
-    seen, clear = np.zeros(len(spots), bool), np.ones(len(spots), bool)
+def floor_spots(chance: Chance, rig: Rig, stage: Stage, margin: float, tries: int) -> Floats:
+    """Random places to stand in the area and `margin` metres round it, clear of the cameras."""
+    bounds = np.reshape(rig.area.bounds, (2, 2)) + np.array([[-margin], [margin]])
+    spots = chance.arrays().uniform(bounds[0], bounds[1], (tries, 2))
     for camera in rig.cameras.values():
-        seen |= visible(camera, at_height(spots, 1.0), rig.walls)
-        clear &= np.linalg.norm(at_height(spots, 1.6) - camera.position, axis=1) > 0.9
-    return seen & clear
+        spots = spots[np.linalg.norm(at_height(spots, 1.6) - camera.position, axis=1) > 0.9]
+    return spots[stage.is_free(spots)]

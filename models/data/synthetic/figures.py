@@ -55,9 +55,10 @@ class Figure:
         points, normals = skin.mesh.points, skin.mesh.normals
         if padded:
             points = points + normals * (skin.weights @ self.look.padding)[:, None]
-        blended = (skin.weights @ self._transforms.reshape(-1, 12)).reshape(-1, 3, 4)
+        # With the points along the last axis, NumPy's loops are long and quick.
+        blended = (self._transforms.reshape(-1, 12).T @ skin.weights.T).reshape(3, 4, -1)
         return replace(
             skin.mesh,
-            points=np.einsum("nab,nb->na", blended[..., :3], points) + blended[..., 3],
-            normals=np.einsum("nab,nb->na", blended[..., :3], normals) / self.look.scale[2],
+            points=((blended[:, :3] * points.T.copy()).sum(1) + blended[:, 3]).T,
+            normals=(blended[:, :3] * normals.T.copy()).sum(1).T / self.look.scale[2],
         )

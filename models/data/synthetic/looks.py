@@ -54,7 +54,10 @@ def _dressed(avatar: Avatar, jacket: bool, chance: Chance) -> tuple[Picture, Flo
     texture, grey = avatar.texture.copy(), avatar.texture.mean(-1)
     forward, side, up = avatar.places.transpose(2, 0, 1)
     side, up = abs(side), up / avatar.height
-    upper, lower, shoes = (avatar.clothes == part for part in (UPPER, LOWER, SHOES))
+    # The masks are estimates, and some take in the face or the hands.
+    hands = side > avatar.joints[poses.HANDS[0], 1] + 0.02
+    head = up * avatar.height > avatar.joints[poses.HEAD, 2] - 0.03
+    upper, lower, shoes = ((avatar.clothes == p) & ~hands & ~head for p in (UPPER, LOWER, SHOES))
     noise = chance.arrays().normal(0, 1, (24, 24)).astype(np.float32)
     blotches = cv2.resize(noise, grey.shape, interpolation=cv2.INTER_CUBIC)
     creases = 1 + chance.uniform(0.02, 0.13) * blotches
@@ -88,7 +91,6 @@ def _dressed(avatar: Avatar, jacket: bool, chance: Chance) -> tuple[Picture, Flo
     if chance.happens(0.42):
         pattern = "open" if jacket and chance.happens(0.6) else chance.choice(list(patterns))
         dye(upper & patterns[pattern], chance.colour(TOPS | {WHITE: 8}, vivid=0.3))
-    hands = (side > 0.4 * avatar.height) & (avatar.clothes == 0)
     if not jacket and hands.any():
         skin = np.median(texture[hands], 0)
         if chance.happens(0.55):
@@ -97,7 +99,7 @@ def _dressed(avatar: Avatar, jacket: bool, chance: Chance) -> tuple[Picture, Flo
             texture[lower & (up < chance.uniform(0.22, 0.4))] = skin
     if chance.happens(0.4):
         face = (forward > avatar.joints[poses.HEAD, 0] + 0.03) & (up < 0.965)
-        hair = (avatar.clothes == 0) & (up > 0.89) & (grey < 0.16) & ~face
+        hair = head & (grey < 0.16) & ~face
         dye(hair, chance.colour(_HAIR, vivid=0.02))
     texture[0, 0] = 1
     return (np.clip(texture, 0, 1) * 255).astype(np.uint8), top
@@ -117,12 +119,12 @@ def _belongings(avatar: Avatar, top: Floats, jacket: bool, bulk: float, chance: 
     hips, neck = avatar.joints[poses.HIPS], avatar.joints[poses.NECK]
     crown = np.array([avatar.joints[poses.HEAD, 0] + 0.01, 0, avatar.height])
     if chance.happens(0.6 if jacket else 0.15):
-        drop = chance.triangular(0.12, 0.65, 0.15) if jacket else chance.uniform(0.35, 0.85)
+        drop = chance.log_uniform(0.12, 0.6) if jacket else chance.uniform(0.35, 0.85)
         flare = bulk + drop * chance.uniform(0.02, 0.12)
-        x, z = hips[0] + 0.045, hips[2]
+        x, z = hips[0] + 0.03, hips[2]
         rings = [
-            (x, 0, z - drop, 0.145 + flare, 0.19 + flare),
-            (x, 0, z - 0.08, 0.14 + bulk, 0.19 + bulk),
+            (x, 0, z - drop, 0.15 + flare, 0.195 + flare),
+            (x, 0, z - 0.08, 0.15 + bulk, 0.195 + bulk),
             (x, 0, z + 0.18, 0.1 + bulk, 0.135 + bulk),
         ]
         skirt = loft(rings, Material(top) if jacket or chance.happens(0.5) else cloth(), sides=10)

@@ -32,6 +32,10 @@ class Mesh:
             ),
         )
 
+    def two_sided(self) -> "Mesh":
+        """Only the side from which a triangle runs anticlockwise is drawn; this adds the other."""
+        return replace(self, triangles=np.vstack([self.triangles, self.triangles[:, ::-1]]))
+
     def placed(self, position: ArrayLike, heading: float = 0, scale: ArrayLike = 1) -> "Mesh":
         """Scaled, turned about the vertical, then moved to a floor position."""
         turn = yaw_matrix(heading).T
@@ -119,7 +123,8 @@ def lump(centre: ArrayLike, radii: ArrayLike, material: Material, boxy: bool = F
 
 
 def rod(start: ArrayLike, end: ArrayLike, radius: float, material: Material) -> Mesh:
-    """A thin leg or pole; `end` is the higher end."""
-    count = int(np.linalg.norm(np.subtract(end, start))) + 2
-    axis = np.linspace(np.asarray(start), np.asarray(end), count)
+    """A thin leg or pole that is not level."""
+    start, end = sorted([np.asarray(start), np.asarray(end)], key=lambda point: point[2])
+    count = int(np.linalg.norm(end - start)) + 2
+    axis = np.linspace(start, end, count)
     return loft(np.column_stack([axis, np.full((count, 2), radius)]), material, sides=4)

@@ -98,7 +98,7 @@ class Workshop:
 
     def plant(self) -> Mesh:
         between, noise = self.chance.uniform, self.chance.arrays()
-        height, spread, count = self.chance.log_uniform(0.8, 3.5), between(0.12, 0.25), 90
+        height, spread, count = self.chance.log_uniform(0.8, 3.5), between(0.12, 0.25), 140
         pot = loft(
             [(0, 0, 0, 0.14, 0.14), (0, 0, 0.4, 0.22, 0.22), (0, 0, 0.4, 0, 0)], self.material()
         )
@@ -107,12 +107,12 @@ class Workshop:
         )
         radii = height * np.array([spread, spread, between(0.2, 0.35)])
         leaves = noise.normal(0, 0.5, (count, 1, 3)) * radii + (0, 0, 0.68 * height)
-        points = (leaves + noise.normal(0, 0.055 * height, (count, 3, 3))).reshape(-1, 3)
+        points = (leaves + noise.normal(0, 0.04 * height, (count, 3, 3))).reshape(-1, 3)
         green = np.array([between(0.12, 0.35), between(0.22, 0.42), between(0.08, 0.2)])
         colours = green * noise.uniform(0.4, 1.5, (len(points), 1))
         corners = np.arange(len(points)).reshape(-1, 3)
         crown = Mesh(points, noise.normal(0, 0.5, points.shape), colours, 0 * points, corners)
-        return Mesh.join([pot, trunk, crown])
+        return Mesh.join([pot, trunk, crown.two_sided()])
 
     def tripod(self) -> Mesh:
         paint, height = self.material(0), self.chance.uniform(1.1, 1.9)
@@ -183,7 +183,7 @@ class Workshop:
     def parasol(self) -> Mesh:
         radius = self.chance.uniform(0.7, 1.3)
         canopy = loft([(0, 0, 2.1, radius, radius), (0, 0, 2.5, 0, 0)], self.material())
-        return Mesh.join([canopy, rod((0, 0, 0), (0, 0, 2.4), 0.03, self.material(0))])
+        return Mesh.join([canopy.two_sided(), rod((0, 0, 0), (0, 0, 2.4), 0.03, self.material(0))])
 
     def car(self) -> Mesh:
         paint, dark = self.material(0), Material(np.full(3, 0.09))

@@ -14,13 +14,15 @@ import numpy as np
 from calibration.arrays import Floats, Ints, Picture, Size
 from calibration.camera import Camera
 from calibration.errors import UserError
+from calibration.lenses import PinholeLens
 from models.data.synthetic.avatars import TEXTURE_SIZE
 from models.data.synthetic.crowds import MOST_PEOPLE
 from models.data.synthetic.meshes import Mesh, grid_triangles, yaw_matrix
 from models.data.synthetic.stage import PLAN_NEUTRAL, PLAN_SIZE, Lighting, Stage
 from models.data.synthetic.surfaces import LAYER_SIZE
 
-_RAY_GRID = 17  # rays are exact at this many points across a picture, and interpolated between
+_TARGET_STEP = 128
+_RAY_STEP = 0.08  # focal lengths between the exact rays of a lens that bends lines
 
 
 class RendererError(UserError):
@@ -70,7 +72,7 @@ class Renderer:
                 "`apt install libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri`"
             ) from error
         with gl:
-            self._meshes, self._room = self._program("mesh"), self._program("room")
+            self._meshes, self._room, self._cover = map(self._program, ("mesh", "room", "cover"))
             self._room["plan"] = 1
             self._surfaces = gl.texture_array((LAYER_SIZE, LAYER_SIZE, len(surfaces)), 3, surfaces)
             self._surfaces.build_mipmaps(max_level=5)
@@ -78,7 +80,7 @@ class Renderer:
             self._clothes = gl.texture_array((TEXTURE_SIZE, TEXTURE_SIZE, MOST_PEOPLE), 3)
             self._plan = gl.texture((PLAN_SIZE, PLAN_SIZE), 3)
             self._plan.repeat_x = self._plan.repeat_y = False
-            self._target = self._framebuffer((PLAN_SIZE, PLAN_SIZE))
+        self._targets: dict[Size, moderngl.Framebuffer] = {}
 
     def __enter__(self) -> "Renderer":
         self._gl.__enter__()
@@ -95,54 +97,54 @@ class Renderer:
     def lay_floor(self, plan: Picture) -> None:
         self._plan.write(plan)
 
-    def cover(self, batch: Batch, pixels: Floats) -> Picture:
-        """A mask of the floor plan: 255 under the batch, whose points are at `pixels` (n, 2)."""
+    def cover(self, mesh: Mesh, pixels: Floats) -> Picture:
+        """A mask of the floor plan: 255 under the mesh, whose points are at `pixels` (n, 2)."""
         size = PLAN_SIZE, PLAN_SIZE
-        self._begin(size, flags=moderngl.NOTHING)
-        self._clothes.use()
-        self._draw(batch, pixels, np.ones(len(pixels)), size)
-        return np.ascontiguousarray(self._read(size, 1)[..., 3])
+        self._begin(size)
+        self._gl.enable_only(moderngl.CULL_FACE)
+        place = (pixels + 0.5) * (2 / PLAN_SIZE) - 1
+        self._submit(self._cover, {("2f", "place"): place}, mesh.triangles)
+        return np.ascontiguousarray(self._read(size, 0)[..., 0])
 
     def view(
         self, camera: Camera, stage: Stage, props: Batch, people: Sequence[Batch]
     ) -> tuple[Picture, Picture]:
         """The RGBA picture, and the labels of mesh.frag."""
-        self._begin(camera.image_size, flags=moderngl.NOTHING)
+        self._begin(camera.image_size)
+        batches = [(Batch.join(people), self._clothes)] if people else []
+        batches.append((props, self._surfaces))
+        # Rows run downwards here and upwards in OpenGL, which mirrors every triangle.
+        self._gl.front_face = "cw"
+        self._gl.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
+        for batch, texture in batches:
+            texture.use()
+            self._draw(camera, batch)
+        self._gl.front_face = "ccw"
         self._draw_room(camera, stage)
-        batches = [(props, self._surfaces)]
-        if people:
-            batches.append((Batch.join(people), self._clothes))
         if stage.floor.gloss:
-            self._gl.enable_only(moderngl.BLEND | moderngl.CULL_FACE)
+            self._gl.enable(moderngl.BLEND)
             self._meshes["gloss"] = stage.floor.gloss
             for batch, texture in batches:
                 texture.use()
-                self._draw_from(camera, replace(batch, points=batch.points * [1, 1, -1]))
+                self._draw(camera, replace(batch, points=batch.points * [1, 1, -1]))
             self._meshes["gloss"] = 0
-        self._gl.enable_only(moderngl.DEPTH_TEST)
-        for batch, texture in batches:
-            texture.use()
-            self._draw_from(camera, batch)
         return self._read(camera.image_size, 0), self._read(camera.image_size, 1)
 
     def _program(self, name: str) -> moderngl.Program:
         shaders = files("models.data.synthetic") / "shaders"
         return self._gl.program(*((shaders / f"{name}.{s}").read_text() for s in ("vert", "frag")))
 
-    def _framebuffer(self, size: Size) -> moderngl.Framebuffer:
-        colours = [self._gl.renderbuffer(size) for _ in range(2)]
-        return self._gl.framebuffer(colours, self._gl.depth_renderbuffer(size))
-
-    def _begin(self, size: Size, flags: int) -> None:
-        old = self._target
-        if size[0] > old.width or size[1] > old.height:
-            self._target = self._framebuffer((max(size[0], old.width), max(size[1], old.height)))
-            for resource in (*old.color_attachments, old.depth_attachment, old):
-                resource.release()
+    def _begin(self, size: Size) -> None:
+        # Clearing a whole buffer is far quicker than clearing a part, so there is one a size.
+        width, height = (-(-side // _TARGET_STEP) * _TARGET_STEP for side in size)
+        if (width, height) not in self._targets:
+            colours = [self._gl.renderbuffer((width, height)) for _ in range(2)]
+            depth = self._gl.depth_renderbuffer((width, height))
+            self._targets[width, height] = self._gl.framebuffer(colours, depth)
+        self._target = self._targets[width, height]
         self._target.viewport = (0, 0, *size)
         self._target.use()
-        self._target.clear(viewport=(0, 0, *size))
-        self._gl.enable_only(flags)
+        self._target.clear()
 
     def _read(self, size: Size, attachment: int) -> Picture:
         pixels = np.empty((size[1], size[0], 4), np.uint8)
@@ -165,37 +167,35 @@ class Renderer:
         }
         for name, value in uniforms.items():
             self._room[name] = tuple(np.ravel(np.array(value)))
-        steps = np.linspace(-1, 1, _RAY_GRID)
+        straight = camera.lens == PinholeLens()
+        count = 2 if straight else 3 + int(max(camera.image_size) / camera.matrix[0, 0] / _RAY_STEP)
+        steps = np.linspace(-1, 1, count)
         grid = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
         rays, valid = camera.rays((grid + 1) / 2 * camera.image_size - 0.5)
         # Scaled to unit depth, a pinhole's rays interpolate exactly.
-        rays /= np.maximum(rays @ camera.rotation[2], 0.5)[:, None]
-        triangles = grid_triangles(_RAY_GRID, _RAY_GRID)
+        rays /= np.maximum(rays @ camera.rotation[2], 0 if straight else 0.5)[:, None]
+        triangles = grid_triangles(count, count)
         self._surfaces.use(0)
         self._plan.use(1)
         columns = {("2f", "pixel"): grid, ("3f", "ray"): rays @ yaw_matrix(room.heading)}
         self._submit(self._room, columns, triangles[valid[triangles].any(1)])
 
-    def _draw_from(self, camera: Camera, batch: Batch) -> None:
+    def _draw(self, camera: Camera, batch: Batch) -> None:
         pixels, valid = camera.project(batch.points)
+        triangles = batch.triangles
         if not valid.all():
-            a, b, c = valid[batch.triangles.T]
-            batch = replace(batch, triangles=batch.triangles[a & b & c])
-        offsets = batch.points - camera.position.astype(np.float32)
-        self._draw(
-            batch, pixels, np.sqrt(np.einsum("na,na->n", offsets, offsets)), camera.image_size
-        )
-
-    def _draw(self, batch: Batch, pixels: Floats, distances: Floats, size: Size) -> None:
+            a, b, c = valid.take(triangles.T)
+            triangles = triangles[a & b & c]
         projected = np.empty((len(pixels), 3), np.float32)
-        for axis in (0, 1):
-            projected[:, axis] = (pixels[:, axis] + 0.5) * (2 / size[axis]) - 1
-        projected[:, 2] = distances
+        for axis, side in enumerate(camera.image_size):
+            projected[:, axis] = (pixels[:, axis] + 0.5) * (2 / side) - 1
+        offsets = batch.points - camera.position.astype(np.float32)
+        projected[:, 2] = np.sqrt(np.square(offsets) @ np.ones(3, np.float32))
         columns = {
             ("3f", "projected"): projected,
             ("3f 3f 2f", "colour texel label"): batch.attributes,
         }
-        self._submit(self._meshes, columns, batch.triangles)
+        self._submit(self._meshes, columns, triangles)
 
     def _submit(
         self, program: moderngl.Program, columns: dict[tuple[str, str], Floats], triangles: Ints

@@ -25,7 +25,9 @@ def random_rig(chance: Chance, conditions: Conditions) -> Rig:
     count = conditions.cameras or chance.pick(_COUNTS)
     usual_angle = conditions.view_angle or chance.pick(_ANGLES)
     distant = chance.happens(0.4 if usual_angle == "raised" else 0.08)
-    half = np.array([chance.uniform(3.3, 5) if distant else chance.uniform(2.5, 4.4) for _ in "xy"])
+    half = np.array(
+        [chance.uniform(3.3, 5) if distant else chance.triangular(2.5, 4.5, 2.8) for _ in "xy"]
+    )
     centre = np.array([chance.uniform(-5, 5) for _ in "xy"])
     usual_size = chance.log_uniform(28, 62) if distant else chance.log_uniform(62, 125)
     budget = min(chance.uniform(55_000, 95_000) * count**0.65, MOST_PIXELS) / count
@@ -120,5 +122,7 @@ def _window(
     columns = max(min(round(width / SIZE_STEP), int(budget / SIZE_STEP**2 / rows)), 3)
     size = np.array([columns, rows]) * SIZE_STEP
     wanted = focus - size / 2 + size * [chance.gauss(0, 0.15), chance.gauss(0.03, 0.1)]
+    if chance.happens(0.7):  # as an installer would, keep the farthest heads in the picture
+        wanted[1] = max(low[1], focus[1] + 0.7 * person - size[1])
     left, top = np.clip(wanted, low, np.maximum(high - size, low)).astype(int)
     return camera.cropped(left, top, (int(size[0]), int(size[1])))

@@ -1,5 +1,6 @@
 """Random labelled scenes, each fixed by its seed."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +24,7 @@ from models.data.synthetic.rigs import random_rig
 from models.data.synthetic.shoot import Shoot, random_views
 from models.data.synthetic.stage import Stage, random_stage
 from models.data.synthetic.surfaces import Surfaces
+from models.data.synthetic.walks import Visitors
 
 __all__ = ["Conditions", "SceneGenerator"]
 
@@ -57,6 +59,24 @@ class SceneGenerator:
         stage = replace(stage, props=Mesh.join([stage.props, *seats]))
         views = random_views(chance, rig, conditions)
         return Shoot(self.renderer, rig, views, stage).take(figures, chance)
+
+    def sequence(
+        self,
+        seed: int,
+        seconds: float,
+        fps: float,
+        conditions: Conditions = _ANYTHING,
+        rig: Rig | None = None,
+    ) -> Iterator[Sample]:
+        """A moving scene; frame i is at i / fps seconds. People take the same paths at any fps."""
+        chance = self._chance("sequence", seed)
+        rig = rig or random_rig(chance, conditions)
+        stage = self._stage(chance, rig)
+        count = max(crowd_size(chance, rig), 2) if conditions.people is None else conditions.people
+        shoot = Shoot(self.renderer, rig, random_views(chance, rig, conditions), stage)
+        visitors = Visitors(self._chance("walks", seed), rig, stage, count, self.identity_count)
+        for frame in range(round(seconds * fps)):
+            yield shoot.take([self.figure(person) for person in visitors.at(frame / fps)], chance)
 
     def figure(self, person: Person) -> Figure:
         if person.identity not in self._looks:

@@ -24,22 +24,27 @@ class Sensor:
     sharpening: float = 0
     noise: float = 0  # grey levels
     quality: int | None = None  # JPEG's
+    caption: tuple[float, float] | None = None  # where a clock is burnt in, as shares of the size
+    border: int = 0  # black pixels down each side, as from an analogue recorder
 
     @classmethod
     def random(cls, chance: Chance, light: Light) -> "Sensor":
         dim = light == "dim" or (light == "monochrome" and chance.happens(0.35))
-        exposure = chance.uniform(0.2, 0.5) if dim else chance.log_uniform(0.75, 1.4)
-        blur = chance.uniform(0.5, 1.3) if chance.happens(0.4 if dim else 0.17) else 0
+        exposure = chance.uniform(0.2, 0.5) if dim else chance.log_uniform(0.7, 1.3)
+        resolution = chance.uniform(0.5, 0.9) if chance.happens(0.2) else 1
+        blur = chance.triangular(0.4, 1.5, 0.5) * chance.happens(0.4 if dim else 0.17) * resolution
         return cls(
             gains=exposure * chance.tint(0.1 if dim else 0.05),
             gamma=chance.log_uniform(0.75, 1.4),
             black=chance.triangular(-0.08, 0.14, 0) * min(exposure, 1),
-            saturation=0 if light == "monochrome" else chance.uniform(0.5, 1.3),
-            resolution=chance.uniform(0.5, 0.9) if chance.happens(0.22) else 1,
+            saturation=0 if light == "monochrome" else chance.uniform(0.5, 1.2),
+            resolution=resolution,
             blur=(blur * chance.uniform(0.8, 1.5), blur),
             sharpening=chance.uniform(0.2, 1.2) * chance.happens(0.4),
             noise=chance.uniform(1.5, 7) if dim else chance.log_uniform(0.5, 5),
             quality=chance.randint(30, 95) if chance.happens(0.75) else None,
+            caption=(chance.random(), chance.random()) if chance.happens(0.08) else None,
+            border=chance.randint(2, 6) * chance.happens(0.06),
         )
 
     def render_size(self, size: Size) -> Size:
@@ -65,6 +70,14 @@ class Sensor:
             self.black + (1 - self.black) * white * (np.linspace(0, 1, 256) / white) ** self.gamma
         )
         picture = cv2.LUT(picture, np.clip(curve * 255, 0, 255).astype(np.uint8))
+        if self.caption:
+            corner = round(self.caption[0] * native[0]), round(self.caption[1] * native[1])
+            clock = ":".join(f"{chance.randrange(60):02}" for _ in range(3))
+            cv2.putText(
+                picture, clock, corner, cv2.FONT_HERSHEY_PLAIN, 0.9, [240] * 3, 1, cv2.LINE_AA
+            )
+        if self.border:
+            picture[:, : self.border] = picture[:, -self.border :] = 0
         if self.noise:
             grain = _grain(native, self.saturation > 0, chance)
             picture = cv2.addWeighted(picture, 1, grain, self.noise / 32, -4 * self.noise)

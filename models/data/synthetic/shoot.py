@@ -16,6 +16,7 @@ from models.data.synthetic.avatars import DETAIL_CELLS
 from models.data.synthetic.chance import Chance
 from models.data.synthetic.conditions import Conditions, Light
 from models.data.synthetic.figures import COARSEST, Figure
+from models.data.synthetic.meshes import Mesh
 from models.data.synthetic.poses import FEET
 from models.data.synthetic.renderer import Batch, Renderer
 from models.data.synthetic.rigs import miscalibrated
@@ -23,7 +24,7 @@ from models.data.synthetic.sensors import Sensor
 from models.data.synthetic.stage import PLAN_SIZE, Stage
 
 _LIGHTS: dict[Light, float] = {"normal": 82, "dim": 9, "monochrome": 9}
-_LARGEST_CELL = 3.0  # pixels between a mesh's points, above which a finer one is drawn
+_LARGEST_CELL = 3.5  # pixels between a mesh's points, above which a finer one is drawn
 _LEAST_SHOWN = 0.006  # of a person's squared height, in the best view: about half a head
 
 
@@ -61,7 +62,7 @@ class Shoot:
     def take(self, figures: Sequence[Figure], chance: Chance) -> Sample:
         positions = np.reshape([figure.person.position for figure in figures], (-1, 2))
         # Nobody gets quite the same light as their neighbour.
-        gains = np.exp(0.13 * np.sin(positions @ [[0.9, -0.4], [0.5, 1.1]]).sum(1))
+        gains = np.exp(0.16 * np.sin(positions @ [[0.9, -0.4], [0.5, 1.1]]).sum(1))
 
         @cache
         def lit(number: int, detail: int) -> Batch:
@@ -72,8 +73,7 @@ class Shoot:
         pictures, labels, shown = {}, {}, np.zeros(len(figures))
         with self._renderer as renderer:
             renderer.dress([figure.look.texture for figure in figures])
-            casters = Batch.join([self._props, *(lit(n, COARSEST) for n in range(len(figures)))])
-            renderer.lay_floor(self._shadowed_plan(casters, figures))
+            renderer.lay_floor(self._shadowed_plan(figures))
             for name, view in self._views.items():
                 size, scales = view.camera.image_size, person_pixels(view.camera, positions)
                 people = []
@@ -108,14 +108,16 @@ class Shoot:
             positions[~seen],
         )
 
-    def _shadowed_plan(self, casters: Batch, figures: Sequence[Figure]) -> Picture:
+    def _shadowed_plan(self, figures: Sequence[Figure]) -> Picture:
         room, light = self._stage.room, self._stage.lighting
+        props = self._stage.props
+        casters = Mesh.join([props, *(figure.mesh(COARSEST) for figure in figures)])
         metre = PLAN_SIZE / (2 * room.reach)
         fallen = (
             casters.points[:, :2] - casters.points[:, 2:] * light.towards[:2] / light.towards[2]
         )
         cast = self._renderer.cover(casters, room.to_plan(fallen))
-        contact = self._renderer.cover(self._props, room.to_plan(self._props.points[:, :2]))
+        contact = self._renderer.cover(props, room.to_plan(props.points[:, :2]))
         for figure in figures:
             spots = room.to_plan(np.vstack([figure.joints[FEET, :2], figure.person.position]))
             for x, y in spots.round().astype(int).tolist():

@@ -106,7 +106,7 @@ def random_stage(
         corners = np.pad(np.asarray(wall, float), ((0, 0), (0, 1)))
         for start, step in zip(corners, np.diff(corners, axis=0), strict=False):
             if step.any():
-                props.append(panel(start, step, np.array([0, 0, 3.0]), partition))
+                props.append(panel(start, step, np.array([0, 0, 3.0]), partition).two_sided())
     walls = tuple(_wall(chance, surfaces) for _ in range(4))
     floor = _floor(chance, room, surfaces)
     return Stage(room, walls, floor, _lighting(chance), Mesh.join(props), footprints(props))
@@ -148,7 +148,7 @@ def _wall(chance: Chance, surfaces: Surfaces) -> Wall:
     )
     if chance.happens(0.5):
         layer = chance.choice(surfaces.photos[::PANORAMA_LAYERS])
-        return Wall(Material(tint, layer, chance.log_uniform(2.5, 7)), PANORAMA_LAYERS, *base)
+        return Wall(Material(tint, layer, chance.log_uniform(1.8, 6.5)), PANORAMA_LAYERS, *base)
     if chance.happens(0.65):
         layers = chance.choice([surfaces.shelves, surfaces.facades, surfaces.jumbles])
         return Wall(Material(tint, chance.choice(layers[:-2]), chance.log_uniform(2, 6)), 3, *base)
@@ -165,7 +165,7 @@ def _floor(chance: Chance, room: Room, surfaces: Surfaces) -> Floor:
         layer = chance.choice(chance.choice([surfaces.photos, surfaces.jumbles]))
         material = surfaces.dyed(layer, chance.tint(0.1) * chance.uniform(0.25, 0.5), 3 * repeat)
     else:
-        grey = chance.tint(0.05) * chance.triangular(0.12, 0.85, 0.55)
+        grey = chance.tint(0.05) * chance.triangular(0.12, 0.8, 0.52)
         colour = grey if kind == "grey" else (grey + chance.vivid()) / 2
         material = surfaces.dyed(layer, colour, repeat)
     tiled, side = chance.happens(0.55), chance.log_uniform(0.2, 1.3)

@@ -4,6 +4,6 @@ in vec3 ray;
 out vec3 v_ray;
 
 void main() {
-    gl_Position = vec4(pixel, 0.0, 1.0);
+    gl_Position = vec4(pixel, 0.99999, 1.0);  // behind everything
     v_ray = ray;
 }
