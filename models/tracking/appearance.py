@@ -12,7 +12,8 @@ SETTLED_AFTER = 1.0  # s of sightings; before that a track mostly resembles its 
 SAMPLE_MEMORY = 600.0  # person-seconds over which the similarity statistics fade
 TRUSTED_AFTER = 3.0  # person-seconds of samples
 LEAST_SPREAD = 0.12  # of Fisher's z; the few people seen so far understate the variety
-MOST_EVIDENCE = 3.0  # log odds; look-alikes and bad views are never rarer than this
+MOST_FOR = 3.0  # log odds; a look-alike is never rarer than this
+MOST_AGAINST = 5.0  # nor a bad view than this
 
 
 class Appearance(Columns):
@@ -37,12 +38,12 @@ class Appearance(Columns):
         same, different = self._same, self._different
         spread = max((same.variance + different.variance) / 2, LEAST_SPREAD**2)
         slope = self._weight * same.trust * max(same.mean - different.mean, 0) / spread
-        if not slope:
+        if not slope or not len(rows):
             return np.zeros(len(rows))
         likeness = _likeness(self.means[rows], embeddings)
         odds = slope * (likeness - (same.mean + different.mean) / 2)
         # Until different people have been compared, looks can only speak against a match.
-        odds = odds.clip(-MOST_EVIDENCE, MOST_EVIDENCE * different.trust)
+        odds = odds.clip(-MOST_AGAINST, MOST_FOR * different.trust)
         known = self.means.any(axis=1)[rows] & embeddings.any(axis=1)
         return np.where(known, odds, 0)
 

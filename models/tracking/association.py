@@ -11,24 +11,25 @@ from models.tracking.motion import Motion
 from models.tracking.settings import TrackerSettings
 
 # Stage 1
-STRANGER_DENSITY = 0.01  # per m²: how readily a detection is put down to a newcomer or a ghost
+STRANGER_DENSITY = 0.003  # per m²: how readily a detection is put down to a newcomer or a ghost
 TAIL = 6.0  # degrees of freedom of the residual: people swerve, and detections jump
-TENTATIVE_COST = 1.5
-MISSED_COST = 1.0
-WEAK_COST = 3.0  # for each factor e that a score lies under the threshold
+TENTATIVE_COST = 1.0
+WEAK_COST = 2.5  # for each factor e that a score lies under the threshold
 RESUME_WITHIN = 0.45  # m from its prediction, at which a lost track goes on without stage 2
+RESUME_DOUBT = 0.5  # unless its looks speak against it by this much
 CONVINCING_WITHIN = 0.9  # m from the prediction
 
 # Stage 2
-RETURN_GAIN = 4.5  # for somebody who reappears at once, exactly as they vanished
+HEADING_KNOWN_AFTER = 0.48  # s
+RETURN_GAIN = 5.5  # for somebody who reappears at once, exactly as they vanished
 PATH_SPREAD = 0.25  # m
 PATH_SPREAD_GROWTH = 0.2  # m for each second hidden
 VELOCITY_SPREAD = 1.0  # m/s
 PAUSE_COST = 2.5
 PAUSE_SPREAD = 0.4  # m
 OBSTACLE_WIDTH = 0.8  # m that somebody who paused out of sight has still moved on
-TURN_BACK_COST = 6.0
-TURN_BACK_SPEED = 0.5  # m/s, out and back, from which that cost is paid in full
+DOOR_COST = 7.5
+WALKING_SPEEDS = (0.35, 0.55)  # m/s: below is a standing person's jitter, above is a walk
 
 
 class Association:
@@ -48,23 +49,25 @@ class Association:
         variance = self._motion.detection_variance[rows]
         strong = detections.scores[found] >= threshold
         shortfall = np.log(np.maximum(threshold / detections.scores[found].clip(1e-6), 1))
+        looks = self._appearance.evidence(rows, detections.embeddings[found])
         gains = (
             -np.log(2 * np.pi * variance * STRANGER_DENSITY)
             - (TAIL / 2 + 1) * np.log1p(distances**2 / (TAIL * variance))
-            + self._appearance.evidence(rows, detections.embeddings[found])
+            + looks
             - WEAK_COST * shortfall
             - TENTATIVE_COST * ~life.confirmed[rows]
-            - MISSED_COST * ~life.observed[rows]
         )
-        chosen = best_pairs(rows, found, np.where(lost[rows] & ~strong, 0, gains))
+        allowed = ~lost[rows] | (strong & (looks > -RESUME_DOUBT))
+        chosen = best_pairs(rows, found, gains * allowed)
         convincing = strong & (distances <= CONVINCING_WITHIN)
         return rows[chosen], found[chosen], convincing[chosen]
 
-    def recover(self, newcomers: Ints) -> tuple[Ints, Ints]:
-        """Stage 2: the newcomers who continue a hidden track, and those tracks.
+    def recover(self, newcomers: Ints) -> tuple[Ints, Ints, Ints]:
+        """Stage 2: newcomers who continue a hidden track, those tracks, and the strangers.
 
         It compares tracks and not detections, since only a heading tells somebody who comes out
         from behind a pillar from somebody who enters by the door that another just left by.
+        So a newcomer near a hidden track is neither until its heading is known.
         """
         life, motion = self._life, self._motion
         hidden = np.flatnonzero(life.confirmed & ~life.observed)
@@ -79,17 +82,19 @@ class Association:
         before, after = motion.velocities[old], motion.velocities[new]
         vanished_at = motion.positions[old] - before * life.unseen[old, None]
         appeared_at = motion.positions[new] - after * life.age[new, None]
-        turned_back = (-_dot(before, after) / TURN_BACK_SPEED**2).clip(0, 1)
+        moved = appeared_at - vanished_at
         gains = (
             RETURN_GAIN
-            - _path_cost(appeared_at - vanished_at, (before + after) / 2, gaps.clip(0))
+            - _path_cost(moved, (before + after) / 2, gaps.clip(0))
             - _dot(after - before, after - before) / (2 * VELOCITY_SPREAD**2)
-            - TURN_BACK_COST * turned_back * (gaps > self._settings.lost_after)
+            - DOOR_COST * _like_a_door(moved, before, after) * (gaps > self._settings.lost_after)
             + self._appearance.evidence(old, self._appearance.means[new])
         )
         # Two tracks that were seen at the same time are two people.
-        chosen = best_pairs(old, new, np.where(gaps > 1e-6, gains, 0))
-        return new[chosen], old[chosen]
+        possible = gaps > 1e-6
+        undecided = possible & (life.age[new] < HEADING_KNOWN_AFTER)
+        chosen = best_pairs(old, new, gains * (possible & ~undecided))
+        return new[chosen], old[chosen], np.setdiff1d(newcomers, [*new[chosen], *new[undecided]])
 
     def _gates(self, unseen: Floats) -> Floats:
         settings = self._settings
@@ -108,6 +113,15 @@ def _path_cost(moved: Floats, velocities: Floats, gaps: Floats) -> Floats:
     error = moved - expected * (progress / length)[:, None]
     paused = _dot(error, error) / (2 * PAUSE_SPREAD**2) + PAUSE_COST
     return np.minimum(walked_on, paused)
+
+
+def _like_a_door(moved: Floats, before: Floats, after: Floats) -> Floats:
+    """From 0 to 1: one walked out, and the other walks the opposite way or from the same spot."""
+    speed_product = (np.linalg.norm(before, axis=1) * np.linalg.norm(after, axis=1)).clip(1e-6)
+    walking = np.interp(np.sqrt(speed_product), WALKING_SPEEDS, (0, 1))
+    opposite = np.interp(_dot(before, after) / speed_product, (-0.8, -0.4), (1, 0))
+    same_spot = np.interp(np.linalg.norm(moved, axis=1), (0, OBSTACLE_WIDTH), (1, 0))
+    return walking * np.maximum(opposite, same_spot)
 
 
 def _dot(first: Floats, second: Floats) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class TrackerSettings:
     # Motion
-    position_noise: float = 0.13  # m, of a detection. More: smoother tracks that lag in turns
+    position_noise: float = 0.15  # m, of a detection. More: smoother tracks that lag in turns
     velocity_drift: float = 0.5  # m/s gained in a second. More: sharper turns, looser crossings
 
     # Gate round a prediction: the floor plus speed times the time unseen, up to the cap

@@ -15,14 +15,13 @@ from models.tracking.settings import TrackerSettings
 from models.tracking.tracks import Tracks
 
 DEFAULT_SETTINGS = TrackerSettings()
-HEADING_KNOWN_AFTER = 0.38  # s
 
 
 class Tracker:
     """Gives people IDs that last. Not thread-safe.
 
-    A detection under `threshold` may continue a track, but never starts one. The attribute can be
-    set between steps. New IDs are drawn from `ids`, by default 1, 2, 3...
+    A detection under `threshold` may continue a track, but never starts one.
+    New IDs are drawn from `ids`, by default 1, 2, 3...
     """
 
     def __init__(
@@ -31,15 +30,20 @@ class Tracker:
         ids: Iterator[int] | None = None,
         settings: TrackerSettings = DEFAULT_SETTINGS,
     ) -> None:
-        self.threshold = threshold
+        self._threshold = threshold
         self._time: float | None = None
         self._life = Lifecycle(settings, itertools.count(1) if ids is None else ids)
         self._motion = Motion(settings)
         self._appearance = Appearance(settings)
         self._association = Association(settings, self._life, self._motion, self._appearance)
 
+    def change_model(self, threshold: float) -> None:
+        """Goes on with the same IDs under another model, whose embeddings will not compare."""
+        self._threshold = threshold
+        self.forget_appearance()
+
     def forget_appearance(self) -> None:
-        """Call when the model changes, as its embeddings will not compare. Tracks keep their IDs."""
+        """Drops what the tracks look like, and what was learnt about the embeddings' scale."""
         self._appearance.forget()
 
     def update(self, detections: Detections, time: float) -> Tracks:
@@ -77,13 +81,13 @@ class Tracker:
         if len(detections) and dimensions != self._appearance.means.shape[1]:
             self._appearance.forget(dimensions)
 
-        rows, found, convincing = self._association.follow(detections, self.threshold)
+        rows, found, convincing = self._association.follow(detections, self._threshold)
         matched = detections[found]
         self._life.observe(rows, matched.scores, convincing, elapsed)
         self._motion.correct(rows, matched.positions)
         self._appearance.observe(rows, matched.positions, matched.embeddings, elapsed)
 
-        unclaimed = detections.scores >= self.threshold
+        unclaimed = detections.scores >= self._threshold
         unclaimed[found] = False
         if unclaimed.any():
             new = detections[unclaimed]
@@ -97,8 +101,7 @@ class Tracker:
         newcomers = np.flatnonzero(life.ready)
         if not len(newcomers):
             return
-        heirs, hidden = self._association.recover(newcomers)
-        sure = life.age[heirs] >= HEADING_KNOWN_AFTER
-        life.inherit(heirs[sure], hidden[sure])
-        self._appearance.inherit(heirs[sure], hidden[sure])
-        life.confirm(np.setdiff1d(newcomers, heirs))
+        heirs, hidden, strangers = self._association.recover(newcomers)
+        life.inherit(heirs, hidden)
+        self._appearance.inherit(heirs, hidden)
+        life.confirm(strangers)
