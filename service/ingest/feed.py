@@ -15,7 +15,7 @@ class Deadlines:
     connect: float = 5.0  # for the RTSP handshake
     video: float = 5.0  # without video, before the connection is given up
     stalled: float = 2.0  # without a picture, before the status says so
-    backlog: float = 0.5  # that a packet may wait for the decoder
+    backlog: float = 1.0  # that a packet may wait for the decoder
     first_retry: float = 0.25  # doubles with each failure in a row
     longest_retry: float = 2.0
     unauthorised_retry: float = 30.0  # cameras lock an account after a few quick failures

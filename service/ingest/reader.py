@@ -4,6 +4,7 @@ import logging
 import random
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 
@@ -49,14 +50,14 @@ class Reader:
     def _run(self) -> None:
         pause = self._deadlines.first_retry
         while True:
-            frames_before = self.frames
+            started = time.monotonic()
             error = self._read()
             if self.feed.stop.is_set():
                 return
             self._fail("stalled" if isinstance(error, Stalled) else "offline", str(error))
             if isinstance(error, Unauthorised):
                 pause = self._deadlines.unauthorised_retry
-            elif self.frames > frames_before:
+            elif self._last_frame - started > self._deadlines.longest_retry:  # it worked a while
                 pause = self._deadlines.first_retry
             # Spread out, or all of a recorder's channels would call back at the same moment.
             if self.feed.stop.wait(pause * random.uniform(0.8, 1)):
@@ -73,6 +74,7 @@ class Reader:
         except SourceError as error:
             return error
         except Exception as error:  # its text might quote the URL
+            log.debug("%s", "".join(traceback.format_tb(error.__traceback__)))
             return SourceError(f"the reader failed with {type(error).__name__}")
         return None
 

@@ -42,6 +42,7 @@ def read_rtsp(source: Source, feed: Feed, deadlines: Deadlines) -> None:
 
     FFmpeg's errors quote the URL, password and all, so none of them gets out.
     """
+    started = time.monotonic()
     try:
         with av.open(
             _url(source),
@@ -55,9 +56,9 @@ def read_rtsp(source: Source, feed: Feed, deadlines: Deadlines) -> None:
         raise Unauthorised("unauthorised: check the username and password") from None
     except av.HTTPNotFoundError:
         raise SourceError("the server has no stream at this path") from None
-    except av.ExitError:
-        raise SourceError(f"no answer within {deadlines.connect:g} s") from None
     except av.FFmpegError as error:
+        if time.monotonic() - started >= deadlines.connect:  # often reported as invalid data
+            raise SourceError(f"no answer within {deadlines.connect:g} s") from None
         raise SourceError(f"cannot open the stream: {error.strerror}") from None
 
 

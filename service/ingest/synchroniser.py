@@ -87,7 +87,7 @@ class Synchroniser(Generic[T]):
         if leader.due > now:
             self.retry_at = leader.due  # then another camera takes the lead
         limit = self._least_lag(now) + MAX_LAG
-        awaited = [lane for lane in self.lanes.values() if lane.in_last_set or lane.lag <= limit]
+        awaited = [lane for lane in self.lanes.values() if not limit < lane.lag < math.inf]
         ready = []
         for lead in self._unused(leader):
             until = max((lane.awaited_until(lead) for lane in awaited), default=now)
