@@ -40,8 +40,7 @@ def measure(seconds: float, capture_times: bool) -> Result:
     clip = coded_clip(range(scored.stop + FPS // 2))
     start = time.time() + 0.3
     result = Result(len(scored))
-    with ExitStack() as stack:
-        ingest = stack.enter_context(closing(LiveIngest()))
+    with ExitStack() as stack, closing(LiveIngest()) as ingest:
         for index, drift in enumerate(DRIFTS):
             camera = RtspCamera(
                 clip,

@@ -74,7 +74,10 @@ def _images(folder: Path, fps: float | None) -> Iterator[tuple[float, av.VideoFr
         image = cv2.imdecode(encoded, cv2.IMREAD_COLOR) if encoded.size else None
         if image is None:
             raise SourceError(f"{path} is not a readable image: replace or remove it")
-        yield index / fps, av.VideoFrame.from_numpy_buffer(image, format="bgr24")
+        yield (
+            index / fps,
+            av.VideoFrame.from_numpy_buffer(np.asarray(image, np.uint8), format="bgr24"),
+        )
 
 
 def _natural_order(path: Path) -> list[str | int]:

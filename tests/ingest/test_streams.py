@@ -10,9 +10,9 @@ import pytest
 from service.ingest.decoder import Decoder
 from service.ingest.feed import Feed
 from service.ingest.source import Source, without_password
-from tests.support.clips import coded_clip, number_in
+from tests.support.clips import coded_clip, number_in, write_clip
 from tests.support.ingest import sets_until, status_when
-from tests.support.rtsp import free_port, mediamtx, wait_until
+from tests.support.rtsp import Publisher, free_port, mediamtx, wait_until
 
 PASSWORD = "a@b#c%0X/:"
 
@@ -83,6 +83,22 @@ def test_h265_joined_between_keyframes_resumes_after_damage(ingest, camera):
     status = ingest.status()["a"]
     assert (status.state, status.reconnects) == ("streaming", 0)
     assert 1 <= status.decode_errors <= 5
+
+
+def test_h264_and_h265_pair_through_a_relay(ingest, tmp_path):
+    with mediamtx() as server:
+        videos = {
+            server.url(codec): write_clip(tmp_path / f"{codec}.mp4", range(60), codec=codec)
+            for codec in ("h264", "hevc")
+        }
+        with Publisher(videos) as publisher:
+            for url in videos:
+                ingest.add(Source(url, url))
+            server.wait_for_readers(2)
+            publisher.play()
+            sets = [list(numbers.values()) for _, numbers in sets_until(ingest, 45)][10:]
+
+    assert sum(numbers == [numbers[0]] * 2 for numbers in sets) >= 0.8 * len(sets) > 0
 
 
 def test_b_frames_and_frame_rates_do_not_shift_the_pairing(ingest, camera):

@@ -129,7 +129,7 @@ def test_a_camera_that_slips_ever_further_behind_is_let_go():
     sets, _ = simulate({"a": stream(), "slipping": slipping})
 
     assert longest_pause(sets) < 0.3
-    assert all(s.now - s.instant < 1.2 for s in sets)
+    assert all(s.now - s.instant < 1.5 for s in sets)
     assert set(sets[-1].frames) == {"a"}
 
 

@@ -52,10 +52,10 @@ def coded_clip(numbers, fps=25, *, codec="h264", size=SIZE, b_frames=0, keyframe
     return tuple(Coded(start + packet.pts / fps, bytes(packet)) for packet in packets)
 
 
-def write_clip(path, numbers, fps=25, *, size=SIZE, rotation=0):
+def write_clip(path, numbers, fps=25, *, size=SIZE, rotation=0, codec="h264"):
     with av.open(str(path), "w") as output:
-        options = {"preset": "ultrafast", "g": "10"}
-        stream = output.add_stream("libx264", fps, options, width=size[0], height=size[1])
+        options = {"preset": "ultrafast", "g": "10", "x265-params": "log-level=none:pools=none"}
+        stream = output.add_stream(ENCODERS[codec][0], fps, options, width=size[0], height=size[1])
         if rotation:
             stream.set_display_rotation(rotation)
         for number in numbers:
