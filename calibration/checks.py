@@ -42,7 +42,7 @@ def facing_the_floor(camera: Camera, area: Area | None) -> Camera:
 def check_pose(name: str, camera: Camera, area: Area | None) -> None:
     """Refuse a camera that is in no possible place, or whose pose is the wrong way round."""
     height = camera.position[2]
-    inverse = replace(camera, rotation=camera.rotation.T, translation=camera.position)
+    inverse = _inverse(camera)
     inverse_fits = _usually_mounted(inverse)
     if not LOWEST_CAMERA <= height <= HIGHEST_CAMERA:
         side = "below" if height < 0 else "above"
@@ -74,12 +74,17 @@ def check_pose(name: str, camera: Camera, area: Area | None) -> None:
 
 def why_unseen(camera: Camera, area: Area) -> str:
     """What to look at, when a camera sees none of the area."""
-    inverse = replace(camera, rotation=camera.rotation.T, translation=camera.position)
+    inverse = _inverse(camera)
     x, y, height = camera.position
     place = f"it is at x = {x:.1f}, y = {y:.1f}, {height:.1f} m above the floor"
     if _usually_mounted(inverse) and share_seen(inverse, area) > 0:
         return f"{place}, and {_REVERSED}"
     return f"{place}; check that the area is in metres and in the calibration's frame, and `units`"
+
+
+def _inverse(camera: Camera) -> Camera:
+    handedness = np.sign(np.linalg.det(camera.rotation))
+    return replace(camera, rotation=camera.rotation.T, translation=handedness * camera.position)
 
 
 def _roll(camera: Camera) -> float:

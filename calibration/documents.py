@@ -2,17 +2,19 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.resolver import VersionedResolver
 
 from calibration.errors import UserError
 
 MAX_FILE_BYTES = 2_000_000
+_MAX_VALUES = 500_000
 _ERRORS_SHOWN = 5
 
 Number = Annotated[float, Field(ge=-1e9, le=1e9)]
@@ -76,19 +78,30 @@ def read_text(path: Path) -> str:
         raise UserError(f"{path} is not UTF-8 text: save it as UTF-8") from None
 
 
-class _TextConstructor(SafeConstructor):
+class _TextResolver(VersionedResolver):
     """Leaves scalars as text for the schema to convert, so that `password: 0123` keeps its 0."""
 
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        tag = super().resolve(kind, value, implicit)
+        guessed = str(tag).endswith((":int", ":float", ":bool", ":timestamp", ":value"))
+        return self.DEFAULT_SCALAR_TAG if guessed else tag
 
-for _tag in ("int", "float", "bool", "timestamp", "value"):
-    _TextConstructor.add_constructor(f"tag:yaml.org,2002:{_tag}", SafeConstructor.construct_scalar)
+
+def text_yaml(kind: Literal["safe", "rt"]) -> YAML:
+    """A YAML reader and writer ("rt" keeps comments) whose scalars are text or None."""
+    yaml = YAML(typ=kind, pure=True)
+    yaml.Resolver = _TextResolver
+    return yaml
 
 
 def parse_yaml(text: str) -> Any:
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _TextConstructor
     try:
-        return yaml.load(text)
+        document = text_yaml("safe").load(text)
+        if next(islice(_values(document), _MAX_VALUES, None), False):
+            raise UserError("its aliases are nested too deeply")
+        return document
+    except (ValueError, LookupError, TypeError):
+        raise UserError("not valid YAML: a key or a !!tag cannot be read") from None
     except RecursionError:
         raise UserError("not valid YAML: it is nested too deeply") from None
     except YAMLError as error:
@@ -102,3 +115,11 @@ def parse_yaml(text: str) -> Any:
             f"not valid YAML{place}: {problem} (indent with spaces, and put quotes round values "
             "that hold punctuation)"
         ) from None
+
+
+def _values(document: Any) -> Iterator[bool]:
+    """One item for each value, with aliases followed."""
+    yield True
+    if isinstance(document, dict | list):
+        for child in document.values() if isinstance(document, dict) else document:
+            yield from _values(child)

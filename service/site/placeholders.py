@@ -33,6 +33,6 @@ def _value(match: re.Match[str]) -> str:
 def _map_text(document: Any, change: Callable[[str], str]) -> Any:
     if isinstance(document, dict):
         return {key: _map_text(value, change) for key, value in document.items()}
-    if isinstance(document, list):
+    if isinstance(document, list | tuple):
         return [_map_text(value, change) for value in document]
     return change(document) if isinstance(document, str) else document

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from calibration.documents import Strict
 from calibration.formats.inline import InlineForm
+from service.site.addresses import is_rtsp
 
 FORMAT_VERSION = 1
 MAX_CAMERAS = 128
@@ -71,6 +72,41 @@ class CameraSettings(Strict):
 class CameraEntry(CameraSettings):
     fps: float | None = Field(None, gt=0, le=1000)
     calibration: Calibration
+
+
+class PostedCamera(CameraSettings):
+    """A camera as REST takes it: an RTSP address and an inline calibration, all literal text."""
+
+    calibration: InlineCalibration
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_reply_keys(cls, given: Any) -> Any:
+        """So that what GET gave can be changed and sent back."""
+        if not isinstance(given, Mapping):
+            return given
+        return {key: value for key, value in given.items() if key not in ("status", "has_password")}
+
+    @field_validator("calibration", mode="before")
+    @classmethod
+    def _no_files(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and "files" in given:
+            raise ValueError("REST takes the inline form only, and no `files`")
+        return given
+
+    @field_validator("source")
+    @classmethod
+    def _rtsp_only(cls, source: str) -> str:
+        if not is_rtsp(source):
+            raise ValueError("must be an rtsp:// or rtsps:// address with a host")
+        return source
+
+    @field_validator("id")
+    @classmethod
+    def _addressable(cls, name: str) -> str:
+        if {".", ".."} & set(name.split("/")):
+            raise ValueError("would not survive as part of a URL's path")
+        return name
 
 
 class AreaEntry(Strict):

@@ -34,6 +34,14 @@ class Site:
     sources: tuple[Source, ...]
     zones: Mapping[str, shapely.Polygon]
     entry: SiteEntry  # as written, with placeholders expanded
+    path: Path
+
+    @property
+    def files(self) -> list[Path]:
+        """The recordings and calibration files that the site file names."""
+        names = [name for camera in self.entry.cameras for name in camera.calibration.files]
+        recordings = [s.location for s in self.sources if isinstance(s.location, Path)]
+        return recordings + [_local_path(self.path.parent, name) for name in names]
 
     def camera_entries(self) -> dict[str, CameraEntry]:
         return {camera.id: camera for camera in self.entry.cameras}
@@ -46,9 +54,16 @@ def load_site(path: Path) -> Site:
 def parse_site(text: str, path: Path) -> Site:
     """The site that `text` describes, as the content of the file at `path`."""
     try:
-        return build_site(validate(SiteEntry, expand(parse_yaml(text) or {})), path)
+        site = build_site(parse_entry(text), path)
     except UserError as error:
         raise SiteError(f"{path}: {error}") from None
+    if site.entry.lines:
+        log.warning("%s has `lines`, but this version does not count line crossings", path)
+    return site
+
+
+def parse_entry(text: str) -> SiteEntry:
+    return validate(SiteEntry, expand(parse_yaml(text) or {}))
 
 
 def build_site(entry: SiteEntry, path: Path, previous: Site | None = None) -> Site:
@@ -72,7 +87,8 @@ def build_site(entry: SiteEntry, path: Path, previous: Site | None = None) -> Si
     _check_coverage(cameras, area, walls)
     zones = {zone.id: shapely.Polygon(zone.polygon) for zone in entry.zones}
     shapely.prepare([area, *zones.values()])
-    return Site(entry.name or path.stem, Rig(cameras, area, walls), tuple(sources), zones, entry)
+    rig = Rig(cameras, area, walls)
+    return Site(entry.name or path.stem, rig, tuple(sources), zones, entry, path)
 
 
 def _camera(entry: CameraEntry, folder: Path, area: Area | None) -> Camera:

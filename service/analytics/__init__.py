@@ -1,0 +1,1 @@
+"""What tracks mean for the zones of a site."""

@@ -1,0 +1,1 @@
+"""REST and the WebSocket: thin adapters round a running site."""

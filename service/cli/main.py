@@ -1,0 +1,54 @@
+"""The entry point. Commands import what is heavy only when they run, so that --help is instant."""
+
+import logging
+import signal
+import sys
+
+import typer
+
+from calibration.errors import UserError
+from service.cli.evaluate import evaluate
+from service.cli.export import export
+from service.cli.serve import serve
+from service.cli.track import track
+from service.cli.train import train
+
+COMMANDS = (serve, track, evaluate, train, export)
+
+app = typer.Typer(
+    help="Live multi-camera people tracking on the floor plane.",
+    no_args_is_help=True,
+    add_completion=False,
+)
+for command in COMMANDS:
+    app.command()(command)
+
+
+class _Stderr(logging.Handler):
+    """Looks the stream up each time, so that a progress bar can keep log lines above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=[_Stderr()])
+    for package in ("calibration", "models", "service"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up, as after Ctrl-C
+
+    group = typer.main.get_group(app)
+    for subcommand in group.commands.values():
+        for parameter in subcommand.params:
+            for flag in parameter.opts:
+                if flag.startswith("--"):
+                    parameter.envvar = f"VOXTRACK_{flag[2:].upper().replace('-', '_')}"
+    try:
+        group(prog_name="voxtrack")
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()
