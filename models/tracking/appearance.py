@@ -12,6 +12,7 @@ SETTLED_AFTER = 1.0  # s of sightings; before that a track mostly resembles its 
 SAMPLE_MEMORY = 600.0  # person-seconds over which the similarity statistics fade
 TRUSTED_AFTER = 3.0  # person-seconds of samples
 LEAST_SPREAD = 0.12  # of Fisher's z; the few people seen so far understate the variety
+USEFUL_SEPARATION = (0.7, 2.0)  # standard deviations between the two distributions
 MOST_FOR = 3.0  # log odds; a look-alike is never rarer than this
 MOST_AGAINST = 5.0  # nor a bad view than this
 
@@ -37,14 +38,17 @@ class Appearance(Columns):
         """Log odds that each embedding shows its row's person. Zero where looks tell nothing."""
         same, different = self._same, self._different
         spread = max((same.variance + different.variance) / 2, LEAST_SPREAD**2)
-        slope = self._weight * same.trust * max(same.mean - different.mean, 0) / spread
+        separation = same.mean - different.mean
+        # Looks are at their worst where they are needed, so barely useful ones only mislead.
+        usefulness = np.interp(separation / np.sqrt(spread), USEFUL_SEPARATION, (0, 1))
+        slope = self._weight * same.trust * usefulness * separation / spread
         if not slope or not len(rows):
             return np.zeros(len(rows))
         likeness = _likeness(self.means[rows], embeddings)
         odds = slope * (likeness - (same.mean + different.mean) / 2)
         # Until different people have been compared, looks can only speak against a match.
         odds = odds.clip(-MOST_AGAINST, MOST_FOR * different.trust)
-        known = self.means.any(axis=1)[rows] & embeddings.any(axis=1)
+        known = self.means[rows].any(axis=1)  # not yet, after a change of model
         return np.where(known, odds, 0)
 
     def observe(self, rows: Ints, positions: Floats, embeddings: Floats, elapsed: float) -> None:

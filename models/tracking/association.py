@@ -15,7 +15,7 @@ STRANGER_DENSITY = 0.003  # per m²: how readily a detection is put down to a ne
 TAIL = 6.0  # degrees of freedom of the residual: people swerve, and detections jump
 TENTATIVE_COST = 1.0
 WEAK_COST = 2.5  # for each factor e that a score lies under the threshold
-RESUME_WITHIN = 0.45  # m from its prediction, at which a lost track goes on without stage 2
+RESUME_WITHIN = (0.3, 0.6)  # m from its prediction, at which a lost track skips stage 2
 RESUME_DOUBT = 0.5  # unless its looks speak against it by this much
 CONVINCING_WITHIN = 0.9  # m from the prediction
 
@@ -44,7 +44,9 @@ class Association:
     def follow(self, detections: Detections, threshold: float) -> tuple[Ints, Ints, Bools]:
         """Stage 1: tracks, their detections, and which of these matches are convincing."""
         life, lost = self._life, self._life.lost
-        gates = np.where(lost, RESUME_WITHIN, self._gates(life.unseen))
+        # A lost track's gate stops short of where it vanished, which may be a door.
+        travelled = np.linalg.norm(self._motion.velocities, axis=1) * life.unseen
+        gates = np.where(lost, np.clip(travelled / 2, *RESUME_WITHIN), self._gates(life.unseen))
         rows, found, distances = pairs_within(self._motion.positions, gates, detections.positions)
         variance = self._motion.detection_variance[rows]
         strong = detections.scores[found] >= threshold
