@@ -59,6 +59,16 @@ def test_positions_land_on_their_silhouettes(generator, rig):
     assert np.percentile(errors, 90) < 0.15
 
 
+def test_a_mirrored_camera_sees_the_mirrored_scene(generator):
+    rig = rig_with(PinholeLens())
+    flipped = rig.cameras["only"].warped(np.array([[-1.0, 0, 319], [0, 1, 0]]), (320, 240))
+    plain, mirrored = (
+        generator.sample(0, Conditions(people=8), given).silhouettes["only"].part
+        for given in (rig, Rig({"only": flipped}, AREA))
+    )
+    assert (plain != mirrored[:, ::-1]).sum() < 0.02 * (plain > 0).sum()
+
+
 def test_a_seed_fixes_the_sample_whatever_came_before(data, generator):
     first, fresh = generator.sample(3), SceneGenerator(data, "validation")
     fresh.sample(4)

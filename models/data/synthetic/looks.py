@@ -152,12 +152,12 @@ def _belongings(avatar: Avatar, top: Floats, jacket: bool, bulk: float, chance: 
     headwear = chance.pick({"none": 6, "hair": 1.6, "cap": 1.1, "hood": 0.5, "brim": 0.3})
     if headwear == "hair":
         length, hair = chance.uniform(0.13, 0.23), Material(chance.colour(_HAIR, vivid=0.02))
-        wear(lump(crown - (0.05, 0, length), (0.095, 0.11, length), hair), poses.HEAD)
+        wear(lump(crown - (0.04, 0, length - 0.025), (0.11, 0.118, length), hair), poses.HEAD)
     elif headwear == "hood":
-        wear(lump(crown - (0.035, 0, 0.12), (0.125, 0.115, 0.15), Material(top)), poses.HEAD)
+        wear(lump(crown - (0.03, 0, 0.11), (0.135, 0.125, 0.16), Material(top)), poses.HEAD)
     elif headwear != "none":
         hat = cloth()
-        wear(lump(crown - (0, 0, 0.05), (0.12, 0.1, 0.075), hat), poses.HEAD)
+        wear(lump(crown - (0, 0, 0.045), (0.128, 0.11, 0.08), hat), poses.HEAD)
         if headwear == "brim":
             wear(lump(crown - (0, 0, 0.07), (0.18, 0.17, 0.015), hat), poses.HEAD)
     mesh = Mesh.join(meshes)

@@ -40,7 +40,7 @@ class Mesh:
         """Scaled, turned about the vertical, then moved to a floor position."""
         turn = yaw_matrix(heading).T
         points = (self.points * np.asarray(scale, np.float32)) @ turn
-        points[:, :2] += position
+        points[:, :2] += np.asarray(position)
         return replace(self, points=points, normals=self.normals @ turn)
 
 

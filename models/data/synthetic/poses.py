@@ -69,7 +69,7 @@ class Bearing:
         angles = self.rest.copy()
         stride = np.sqrt(speed / 1.3)
         phases = phase + np.array([0, np.pi])
-        angles[THIGHS, _PITCH] -= stride * (9 + 21 * np.sin(phases))
+        angles[THIGHS, _PITCH] -= stride * (8 + 19 * np.sin(phases))
         angles[KNEES, _PITCH] += stride * (3 + 58 * np.exp(2.6 * (np.cos(phases + 0.35) - 1)))
         angles[ARMS, _PITCH] += stride * self.arm_swing * np.sin(phases)
         angles[CHEST] += 0, 3 * stride, 5 * stride * np.sin(phase)

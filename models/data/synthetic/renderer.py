@@ -4,7 +4,7 @@ Points are projected by `Camera.project`, so pictures agree with the detector fo
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 
@@ -102,6 +102,7 @@ class Renderer:
         size = PLAN_SIZE, PLAN_SIZE
         self._begin(size)
         self._gl.enable_only(moderngl.CULL_FACE)
+        self._gl.front_face = "ccw"
         place = (pixels + 0.5) * (2 / PLAN_SIZE) - 1
         self._submit(self._cover, {("2f", "place"): place}, mesh.triangles)
         return np.ascontiguousarray(self._read(size, 0)[..., 0])
@@ -113,8 +114,10 @@ class Renderer:
         self._begin(camera.image_size)
         batches = [(Batch.join(people), self._clothes)] if people else []
         batches.append((props, self._surfaces))
-        # Rows run downwards here and upwards in OpenGL, which mirrors every triangle.
-        self._gl.front_face = "cw"
+        # Rows run upwards in OpenGL, which mirrors every triangle; so does a left-handed world.
+        left_handed = np.linalg.det(camera.matrix @ camera.rotation) < 0
+        outside, inside = ("ccw", "cw") if left_handed else ("cw", "ccw")
+        self._gl.front_face = outside
         self._gl.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         for batch, texture in batches:
             texture.use()
@@ -123,6 +126,7 @@ class Renderer:
         self._draw_room(camera, stage)
         if stage.floor.gloss:
             self._gl.enable(moderngl.BLEND)
+            self._gl.front_face = inside
             self._meshes["gloss"] = stage.floor.gloss
             for batch, texture in batches:
                 texture.use()
@@ -132,7 +136,8 @@ class Renderer:
 
     def _program(self, name: str) -> moderngl.Program:
         shaders = files("models.data.synthetic") / "shaders"
-        return self._gl.program(*((shaders / f"{name}.{s}").read_text() for s in ("vert", "frag")))
+        vertex, fragment = ((shaders / f"{name}.{end}").read_text() for end in ("vert", "frag"))
+        return self._gl.program(vertex, fragment)
 
     def _begin(self, size: Size) -> None:
         # Clearing a whole buffer is far quicker than clearing a part, so there is one a size.
@@ -168,7 +173,8 @@ class Renderer:
         for name, value in uniforms.items():
             self._room[name] = tuple(np.ravel(np.array(value)))
         straight = camera.lens == PinholeLens()
-        count = 2 if straight else 3 + int(max(camera.image_size) / camera.matrix[0, 0] / _RAY_STEP)
+        field = max(camera.image_size) / np.hypot(*camera.matrix[0, :2])
+        count = 2 if straight else 3 + int(field / _RAY_STEP)
         steps = np.linspace(-1, 1, count)
         grid = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
         rays, valid = camera.rays((grid + 1) / 2 * camera.image_size - 0.5)
@@ -198,7 +204,7 @@ class Renderer:
         self._submit(self._meshes, columns, triangles)
 
     def _submit(
-        self, program: moderngl.Program, columns: dict[tuple[str, str], Floats], triangles: Ints
+        self, program: moderngl.Program, columns: Mapping[tuple[str, str], Floats], triangles: Ints
     ) -> None:
         if not len(triangles):
             return
@@ -209,5 +215,6 @@ class Renderer:
         indices = self._gl.buffer(np.ascontiguousarray(triangles, np.int32))
         array = self._gl.vertex_array(program, content, indices)
         array.render()
-        for resource in (array, indices, *(entry[0] for entry in content)):
-            resource.release()
+        array.release()
+        for buffer in (indices, *(entry[0] for entry in content)):
+            buffer.release()

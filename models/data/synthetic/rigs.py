@@ -67,14 +67,13 @@ def _mounted(
 ) -> Camera:
     outwards = np.array([np.cos(azimuth), np.sin(azimuth)])
     edge = 1 / np.max(abs(outwards) / half)
-    lens: Lens = chance.pick(
-        {
-            PinholeLens(): 5,
-            PinholeLens((-chance.uniform(0.05, 0.3), chance.uniform(0.05, 0.1), 0, 0)): 2,
-            TsaiLens(chance.uniform(0, 0.4)): 2,
-            FisheyeLens((chance.uniform(0, 0.15), 0, 0, 0)): 1,
-        }
-    )
+    lenses: dict[Lens, float] = {
+        PinholeLens(): 5,
+        PinholeLens((-chance.uniform(0.05, 0.3), chance.uniform(0.05, 0.1), 0, 0)): 2,
+        TsaiLens(chance.uniform(0, 0.4)): 2,
+        FisheyeLens((chance.uniform(0, 0.15), 0, 0, 0)): 1,
+    }
+    lens = chance.pick(lenses)
     if angle == "eye_level":
         height = chance.uniform(1.6, 2.5)
         distance = edge + (chance.uniform(3, 10) if distant else chance.triangular(0, 3.5, 0.6))

@@ -84,7 +84,9 @@ class Shoot:
                 camera = view.camera.resized(view.sensor.render_size(size))
                 drawn, marks = renderer.view(camera, self._stage, self._props, people)
                 pictures[name] = view.sensor.capture(drawn, size, chance)
-                labels[name] = cv2.resize(marks, size, interpolation=cv2.INTER_NEAREST_EXACT)
+                labels[name] = np.asarray(
+                    cv2.resize(marks, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8
+                )
                 areas = np.bincount(labels[name][..., 0].ravel(), minlength=len(figures) + 1)[1:]
                 shown = np.maximum(shown, areas / scales**2)
         seen = shown >= _LEAST_SHOWN

@@ -63,7 +63,7 @@ def advance(walkers: Sequence[Walker], wanted: Sequence[Floats], stage: Stage) -
 
 def _cadence(speed: float) -> float:
     """Radians of the walking cycle a second. Step length and rate share a change of speed."""
-    return float(5.3 * np.sqrt(speed))
+    return float(5.6 * np.sqrt(speed))
 
 
 @dataclass(eq=False)

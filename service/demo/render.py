@@ -1,0 +1,73 @@
+"""Renders the bundled scene: `python -m service.demo.render ASSETS`. Needs the `train` extra."""
+
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+
+import av
+import numpy as np
+import typer
+from ruamel.yaml import YAML
+
+from calibration.formats.inline import InlineForm
+from calibration.rig import Rig
+from models.data.positions import FramePositions, PositionsWriter
+from models.data.synthetic.lobby import film_lobby, lobby_rig
+from models.data.synthetic.scenes import SceneGenerator
+
+_FPS = 10
+# Like a camera's stream: no reordered frames, and a key frame every four seconds.
+_H264 = {"crf": "28", "preset": "medium", "bf": "0", "g": str(4 * _FPS)}
+
+
+def render(assets: Path, out: Path = Path(__file__).parent / "scene") -> None:
+    """Write the lobby's videos, site file and true positions."""
+    generator, rig = SceneGenerator(assets, "validation"), lobby_rig()
+    out.mkdir(parents=True, exist_ok=True)
+    _write_site(rig, out / "site.yaml")
+    with ExitStack() as stack:
+        truth = stack.enter_context(PositionsWriter(out / "truth.csv"))
+        videos, streams = {}, {}
+        for name, camera in rig.cameras.items():
+            videos[name] = stack.enter_context(av.open(out / f"{name}.mp4", "w"))
+            streams[name] = stream = videos[name].add_stream("h264", _FPS, _H264)
+            stream.width, stream.height = camera.image_size
+        visits: dict[int, int] = {}
+        visit_ids = count(1)
+        for frame, sample in enumerate(film_lobby(generator, _FPS)):
+            inside = rig.contains(sample.positions)
+            # Whoever leaves the area and comes back is a new visitor.
+            visits = {who: visits.get(who) or next(visit_ids) for who in sample.identities[inside]}
+            ids = np.array(list(visits.values()))
+            truth.write(FramePositions(frame, frame / _FPS, sample.positions[inside], ids))
+            for name, stream in streams.items():
+                picture = av.VideoFrame.from_ndarray(sample.pictures[name], "rgb24")
+                videos[name].mux(stream.encode(picture))
+        for name, stream in streams.items():
+            videos[name].mux(stream.encode())
+
+
+def _write_site(rig: Rig, path: Path) -> None:
+    west, south, east, north = rig.area.bounds
+    cameras = []
+    for name, camera in rig.cameras.items():
+        form = InlineForm.of(camera).model_dump(mode="json", exclude_none=True)
+        form |= {key: np.round(form[key], 6).tolist() for key in ("rotation", "translation")}
+        cameras.append({"id": name, "source": f"{name}.mp4", "calibration": form})
+    site = {
+        "version": 1,
+        "name": "lobby",
+        "area": {"x": [west, east], "y": [south, north]},
+        "cameras": cameras,
+        "zones": [
+            {"id": "reception", "polygon": [[0, 2.2], [1.5, 2.2], [1.5, 5.2], [0, 5.2]]},
+            {"id": "lounge", "polygon": [[4.5, 5], [7.5, 5], [7.5, 7], [4.5, 7]]},
+        ],
+    }
+    yaml = YAML(typ="safe", pure=True)
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.dump(site, path)
+
+
+if __name__ == "__main__":
+    typer.run(render)
