@@ -1,6 +1,5 @@
 """The HTTP application: its routes, its guards, and how errors become replies."""
 
-from importlib.metadata import version
 from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request
@@ -29,7 +28,7 @@ class _DocumentedBearer(HTTPBearer):
 
 
 def create_app(live: LiveSite, token: str) -> FastAPI:
-    app = FastAPI(title="voxtrack", version=version("voxtrack"), redoc_url=None)
+    app = FastAPI(title="voxtrack", version="1", redoc_url=None)
     app.include_router(_probe_routes(live))
     for router in (track_routes(live), camera_routes(live), _service_routes(live)):
         app.include_router(router, dependencies=[Depends(_DocumentedBearer(scheme_name="token"))])

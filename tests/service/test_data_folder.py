@@ -1,0 +1,45 @@
+import sqlite3
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import islice
+
+import pytest
+
+from calibration.errors import UserError
+from service.data_folder import BLOCK, DataFolder, default_folder
+
+
+def take(folder, count):
+    with closing(DataFolder(folder)) as data:
+        return list(islice(data.numbers("seq"), count)), data.token()
+
+
+def test_numbers_have_no_gaps_in_a_run_and_go_on_after_it(tmp_path):
+    first, token = take(tmp_path, 3 * BLOCK)
+    second, same_token = take(tmp_path, 1)
+    assert first == list(range(1, 3 * BLOCK + 1))
+    assert second[0] > first[-1] and token == same_token
+
+
+def test_services_that_share_a_folder_share_no_number(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        runs = list(pool.map(take, [tmp_path / "new"] * 4, [2 * BLOCK] * 4))
+    assert len({number for numbers, _ in runs for number in numbers}) == 8 * BLOCK
+    assert len({token for _, token in runs}) == 1
+    assert stat.S_IMODE((tmp_path / "new/token").stat().st_mode) == 0o600
+
+
+def test_a_folder_from_a_later_version_or_a_damaged_one_is_refused(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "state.db")) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(UserError, match="version 99"):
+        DataFolder(tmp_path)
+    (tmp_path / "state.db").write_text("not a database" * 100)
+    with pytest.raises(UserError, match="cannot use the data folder"):
+        DataFolder(tmp_path)
+
+
+def test_a_sites_name_cannot_lead_out_of_the_default_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    assert default_folder("../../x").resolve().parent == tmp_path / "voxtrack"

@@ -1,0 +1,72 @@
+"""The voxtrack command in a process of its own, in which the training libraries do not exist."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+from websockets.sync.client import connect
+
+from tests.support.rtsp import wait_until
+
+ROOT = Path(__file__).parents[2]
+TOKEN = "a-token-for-tests"
+_BASE_INSTALL = """
+import sys
+class Absent:
+    def find_spec(self, name, *_):
+        if name in ("torch", "onnx", "moderngl", "timm", "safetensors", "transformers"):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+sys.meta_path.insert(0, Absent())
+"""
+
+
+def _launch(arguments, prelude="", **variables):
+    code = f"{_BASE_INSTALL}\n{prelude}\nfrom service.cli.main import main; main()"
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("VOXTRACK_")}
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return {"args": command, "cwd": ROOT, "env": inherited | variables}
+
+
+def voxtrack(*arguments, **options):
+    """`prelude` is code to run first. Other options are environment variables."""
+    return subprocess.run(**_launch(arguments, **options), capture_output=True, text=True)
+
+
+@dataclass
+class Service:
+    process: subprocess.Popen
+    http: httpx.Client
+    log: Path
+
+    def stream(self, **options):
+        options = options or {"additional_headers": {"Authorization": f"Bearer {TOKEN}"}}
+        url = self.http.base_url.copy_with(scheme="ws", path="/v1/tracks/stream")
+        return connect(str(url), proxy=None, max_queue=None, **options)
+
+
+@contextmanager
+def serving(site, *arguments, **options):
+    """`voxtrack serve` on a free port, once it is ready. Its data and log are beside the site."""
+    log = site.with_suffix(".log")
+    arguments = ["serve", site, "--port", 0, "--data-dir", site.parent / "data", *arguments]
+    with log.open("w") as output:
+        launch = _launch(arguments, **{"VOXTRACK_TOKEN": TOKEN, **options})
+        process = subprocess.Popen(**launch, stdout=output, stderr=output)
+
+    def address():
+        assert process.poll() is None, log.read_text()
+        return re.search(r"Serving .* at (\S+)\n", log.read_text())
+
+    try:
+        url, headers = wait_until(address, 120)[1], {"Authorization": f"Bearer {TOKEN}"}
+        with httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False) as http:
+            wait_until(lambda: http.get("/readyz").is_success)
+            yield Service(process, http, log)
+    finally:
+        process.kill()
+        process.wait()
