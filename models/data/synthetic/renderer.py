@@ -208,13 +208,14 @@ class Renderer:
     ) -> None:
         if not len(triangles):
             return
+        buffers = [self._gl.buffer(np.ascontiguousarray(v, np.float32)) for v in columns.values()]
         content = [
-            (self._gl.buffer(np.ascontiguousarray(values, np.float32)), layout, *names.split())
-            for (layout, names), values in columns.items()
+            (buffer, layout, *names.split())
+            for buffer, (layout, names) in zip(buffers, columns, strict=True)
         ]
         indices = self._gl.buffer(np.ascontiguousarray(triangles, np.int32))
         array = self._gl.vertex_array(program, content, indices)
         array.render()
         array.release()
-        for buffer in (indices, *(entry[0] for entry in content)):
+        for buffer in (indices, *buffers):
             buffer.release()
