@@ -1,6 +1,7 @@
 """The floor area: how much of one a camera sees, and the one to use when none is given."""
 
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import shapely
@@ -9,7 +10,7 @@ from calibration.arrays import Floats
 from calibration.camera import Camera
 from calibration.coverage import PERSON_HEIGHT, at_height, person_pixels, visible
 
-Area = shapely.Polygon | shapely.MultiPolygon
+Area: TypeAlias = shapely.Polygon | shapely.MultiPolygon
 
 _SMALLEST_PERSON = 0.05  # of the picture's shorter side
 _FLATTEST_VIEW = np.radians(6)  # below this, one pixel covers too much floor to place anyone

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from calibration.arrays import Ints
 from models.detections import Detections
 from models.runtime.detector import Detector, RigDetector
 from models.tracking.tracker import Tracker
@@ -88,9 +89,9 @@ class Pipeline:
             self._setup = setup
             self._events += events
 
-    def _take_events(self, shown: Tracks, ended: Sequence[int]) -> list[Event]:
+    def _take_events(self, shown: Tracks, ended: Ints) -> list[Event]:
         self._published.update(shown.ids.tolist())
-        gone = sorted(self._published.intersection(map(int, ended)))
+        gone = sorted(self._published.intersection(ended.tolist()))
         self._published.difference_update(gone)
         events, self._events = self._events, []
         events += [{"type": "track_ended", "track": track} for track in gone]

@@ -55,6 +55,8 @@ def serve_site(
         )
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         log.info("Serving %r at %s", site_file.site.name, address)
+        if not site_file.site.sources:
+            log.warning("%s has no cameras yet: add them with POST /v1/cameras", site)
         if on_listening:
             on_listening(address, token)
         uvicorn.Server(config).run([listener])

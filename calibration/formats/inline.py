@@ -5,7 +5,7 @@ from typing import Annotated
 
 import cv2
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from calibration.camera import Camera
 from calibration.documents import Number, Strict, parse_yaml, validate
@@ -18,13 +18,20 @@ Triple = tuple[Number, Number, Number]
 class InlineForm(Strict):
     """OpenCV's conventions, world to camera."""
 
-    image_size: tuple[int, int] | None = Field(None, description="Width and height, as calibrated")
-    lens: LensName | None = Field(None, description="Default: pinhole")
-    matrix: tuple[Triple, Triple, Triple] | None = Field(None, description="In pixels")
+    image_size: tuple[int, int] | None = Field(
+        default=None, description="Width and height, as calibrated"
+    )
+    lens: LensName | None = Field(default=None, description="Default: pinhole")
+    matrix: tuple[Triple, Triple, Triple] | None = Field(default=None, description="In pixels")
     distortion: Annotated[tuple[Number, ...], Field(max_length=14)] | None = None
-    rotation: Triple | None = Field(None, description="Rodrigues vector, in radians")
+    rotation: Triple | None = Field(default=None, description="Rodrigues vector, in radians")
     translation: Triple | None = None
-    units: Units | None = Field(None, description="Of the translation. Default: m")
+    units: Units | None = Field(default=None, description="Of the translation. Default: m")
+
+    @field_validator("lens", "units", mode="before")
+    @classmethod
+    def _any_case(cls, word: object) -> object:
+        return word.lower() if isinstance(word, str) else word
 
     @classmethod
     def of(cls, camera: Camera) -> "InlineForm":

@@ -1,13 +1,16 @@
 """`/v1/cameras`. The routes are not async, so slow changes run on worker threads."""
 
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Response
+from pydantic import AfterValidator
 
 from calibration.errors import UserError
 from service.live import LiveSite
-from service.site.schema import PostedCamera
+from service.site.schema import PostedCamera, normalised
+
+CameraId = Annotated[str, AfterValidator(normalised)]
 
 
 def camera_routes(live: LiveSite) -> APIRouter:
@@ -28,11 +31,11 @@ def camera_routes(live: LiveSite) -> APIRouter:
         return get_camera(camera.id)
 
     @router.get("/{id:path}")
-    def get_camera(id: str) -> dict[str, Any]:
+    def get_camera(id: CameraId) -> dict[str, Any]:
         return {**live.site_file.shown(id), "status": live.camera_status().get(id)}
 
     @router.put("/{id:path}")
-    def replace_camera(id: str, camera: PostedCamera) -> dict[str, Any]:
+    def replace_camera(id: CameraId, camera: PostedCamera) -> dict[str, Any]:
         """Without `password`, the saved one is kept unless scheme, host or port change."""
         get_camera(id)
         if camera.id != id:
@@ -43,7 +46,7 @@ def camera_routes(live: LiveSite) -> APIRouter:
         return get_camera(id)
 
     @router.delete("/{id:path}", status_code=204)
-    def remove_camera(id: str) -> None:
+    def remove_camera(id: CameraId) -> None:
         live.remove_camera(id)
 
     return router

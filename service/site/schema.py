@@ -1,5 +1,7 @@
 """What a site file may say. Lengths are in metres and times in seconds."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
@@ -18,11 +20,18 @@ MAX_AREA = 10_000  # square metres, of the rectangle round the area
 MAX_SHAPES = 256
 MAX_CORNERS = 256
 
+_ONE_LINE = re.compile(r"[^\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]*")
+
 
 def _printable(text: str) -> str:
-    if not text.isprintable() or not text.strip():
-        raise ValueError("must be printable text")
+    if not _ONE_LINE.fullmatch(text):
+        raise ValueError("must be printable text, on one line")
     return text
+
+
+def normalised(name: str) -> str:
+    """One spelling for accents, which macOS and others store differently."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _simple(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
@@ -31,8 +40,13 @@ def _simple(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, floa
     return corners
 
 
-Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_printable)]
-Text = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00-\x1f\x7f-\x9f\u2028\u2029]*$")]
+Text = Annotated[str, Field(max_length=2000), AfterValidator(_printable)]
+Name = Annotated[
+    str,
+    Field(max_length=100, pattern=r"\S"),
+    AfterValidator(_printable),
+    AfterValidator(normalised),
+]
 Metres = Annotated[float, Field(ge=-1e7, le=1e7)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Point = tuple[Metres, Metres]

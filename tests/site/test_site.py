@@ -56,6 +56,12 @@ def test_text_that_looks_like_something_else_stays_as_typed(tmp_path, password):
     assert (source.id, source.password) == ("007", password)
 
 
+def test_names_have_one_spelling_and_keywords_any_case(tmp_path):
+    calibration = inline(corner_camera(), lens="Pinhole", units="M")
+    site = load_site(write_site(tmp_path, entry("Tu\u0308r\u200c1", calibration=calibration)))
+    assert list(site.rig.cameras) == ["T\u00fcr\u200c1"]
+
+
 def test_placeholders_are_expanded_once(tmp_path, monkeypatch):
     monkeypatch.setenv("SECRET", "a: ${HOME} #b")
     monkeypatch.setenv("LAG", "0.5")
