@@ -1,6 +1,7 @@
 """One labelled frame set."""
 
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
@@ -29,3 +30,11 @@ class Sample:
     silhouettes: dict[str, Silhouettes] = field(default_factory=dict)
     # (m, 2): places that may or may not hold a person, and are left out of the loss
     unsure: Floats = field(default_factory=lambda: np.empty((0, 2)))
+
+
+class Samples(Protocol):
+    """An endless supply, which gives the same sample for the same seed."""
+
+    identity_count: int
+
+    def sample(self, seed: int) -> Sample: ...

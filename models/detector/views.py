@@ -1,0 +1,83 @@
+"""How each camera's picture is scaled and cropped before the encoder sees it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.arrays import Floats, Picture, Size
+from calibration.camera import Camera
+from calibration.coverage import at_height, person_pixels, visible
+from calibration.rig import Rig
+from models.detector.grid import Grid, lattice
+from models.detector.settings import LONGEST_SIDE, SIZE_STEP, TRUNK_STRIDE, DetectorSettings
+
+_PROBE_SPACING = 0.25  # metres
+_FAR_PERCENTILE = 10
+_MOST_ENLARGEMENT = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    picture_size: Size  # of the whole picture, once scaled
+    corner: tuple[int, int]  # left and top of the crop
+    camera: Camera  # of the crop
+
+    def crop(self, picture: Picture) -> Picture:
+        (left, top), (width, height) = self.corner, self.camera.image_size
+        return picture[top : top + height, left : left + width]
+
+
+def plan_views(rig: Rig, settings: DetectorSettings) -> dict[str, View]:
+    """A view for each camera that sees some of the area."""
+    return {
+        name: view_of(rig.cameras[name], points, _scale(rig.cameras[name], points, settings))
+        for name, points in points_in_view(rig, settings).items()
+    }
+
+
+def points_in_view(rig: Rig, settings: DetectorSettings) -> dict[str, Floats]:
+    """For each camera that sees any, a coarse sample (n, 3) of the voxel space that it sees."""
+    if rig.area.is_empty:
+        return {}
+    floor = Rig({}, rig.area.buffer(settings.margin))
+    positions = Grid.over(floor.area, _PROBE_SPACING).centres()
+    positions = positions[floor.contains(positions)]
+    heights = np.arange(settings.layers + 1) * settings.layer_height
+    probes = np.concatenate([at_height(positions, height) for height in heights])
+    seen = {name: visible(camera, probes, rig.walls) for name, camera in rig.cameras.items()}
+    return {name: probes[chosen] for name, chosen in seen.items() if chosen.any()}
+
+
+def view_of(camera: Camera, points: Floats, scale: float) -> View:
+    """The smallest view at about `scale` that holds `points`."""
+    whole = np.maximum(np.round(np.multiply(camera.image_size, scale) / SIZE_STEP), 2) * SIZE_STEP
+    camera = camera.resized(_pair(whole))
+    pixels = camera.project(points)[0] + 0.5
+    low, high = pixels.min(0), pixels.max(0)
+    size = np.ceil((high - low) / SIZE_STEP) * SIZE_STEP
+    size = np.clip(size, 2 * SIZE_STEP, np.minimum(whole, LONGEST_SIDE))
+    left, top = _pair(np.clip(np.round((low + high - size) / 2), 0, whole - size))
+    return View(camera.image_size, (left, top), camera.cropped(left, top, _pair(size)))
+
+
+def _scale(camera: Camera, points: Floats, settings: DetectorSettings) -> float:
+    """What shows far people large enough, within the limits on a view's size."""
+    extent = np.maximum(np.ptp(camera.project(points)[0], axis=0), 1)
+    far_person = np.percentile(person_pixels(camera, points[:, :2]), _FAR_PERCENTILE)
+    return min(
+        float(settings.person_pixels / far_person),
+        float(np.sqrt(settings.max_pixels / extent.prod())),
+        float(LONGEST_SIDE / extent.max()),
+        _MOST_ENLARGEMENT,
+    )
+
+
+def _pair(values: Floats) -> tuple[int, int]:
+    return int(values[0]), int(values[1])
+
+
+def viewing_directions(camera: Camera) -> Floats:
+    """(3, rows, columns): the world direction in which each of the trunk's cells looks."""
+    width, height = camera.image_size
+    centres = (lattice(height // TRUNK_STRIDE, width // TRUNK_STRIDE) + 0.5) * TRUNK_STRIDE - 0.5
+    return np.ascontiguousarray(camera.rays(centres)[0].transpose(2, 0, 1), np.float32)

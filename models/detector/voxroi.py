@@ -1,0 +1,47 @@
+"""VoxROI (section 3.1 of "Beyond Centers"): a voxel's features are those of its whole box.
+
+The box is cut into bins, each bin is max-pooled, and a linear layer joins the bins. This is done
+once for each distinct box, with the indices that `tables.py` prepares.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from models.detector.layers import gather, unit_length
+from models.detector.settings import DetectorSettings
+from models.detector.tables import LEVELS, Lookups
+
+
+class VoxROI(nn.Module):
+    def __init__(self, settings: DetectorSettings) -> None:
+        super().__init__()
+        bins = settings.bins[0] * settings.bins[1]
+        self.channels = [settings.feature_channels, settings.reid_channels]
+        self.join_features = nn.Linear(bins * self.channels[0], self.channels[0])
+        self.join_reid = nn.Linear(bins * self.channels[1], self.channels[1])
+        nn.init.kaiming_normal_(self.join_features.weight)
+
+    def forward(self, cells: Tensor, lookups: Lookups[Tensor]) -> tuple[Tensor, Tensor]:
+        """Feature cells to each box's image features f and unit-length Re-ID features r."""
+        table = range_maxima(cells, lookups.neighbours)
+        first, second, third, fourth = (gather(table, lookups.small_bins[i]) for i in range(4))
+        small = torch.maximum(torch.maximum(first, second), torch.maximum(third, fourth))
+        large = gather(table, lookups.large_bins).amax(0)
+        features, reid = torch.cat([small, large]).split(self.channels, 1)
+        return (
+            self.join_features(gather(features, lookups.box_bins).flatten(1)).relu_(),
+            unit_length(self.join_reid(gather(reid, lookups.box_bins).flatten(1))),
+        )
+
+
+def range_maxima(cells: Tensor, neighbours: Tensor) -> Tensor:
+    """Row (a x cells + i) x LEVELS + b: the maximum over 2^a by 2^b cells from cell i."""
+
+    def doubling(values: Tensor, steps: Tensor) -> list[Tensor]:
+        levels = [values]
+        for level in range(LEVELS - 1):
+            levels.append(torch.maximum(levels[-1], gather(levels[-1], steps[level])))
+        return levels
+
+    across = torch.cat(doubling(cells, neighbours[0]), 1)
+    return torch.cat(doubling(across, neighbours[1])).view(-1, cells.shape[1])

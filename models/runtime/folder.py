@@ -1,0 +1,67 @@
+"""The model folder: settings, weights and two ONNX graphs. Nothing in it is executable."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from calibration.errors import UserError
+from models.detector.settings import DetectorSettings
+
+FORMAT_VERSION = 1
+MANIFEST = "model.json"
+WEIGHTS = "weights.safetensors"
+ENCODER = "encoder.onnx"
+BEV = "bev.onnx"
+PACKAGED = Path(__file__).parents[1] / "weights" / "live"
+
+
+class ModelError(UserError):
+    """A model folder that cannot be used."""
+
+
+class Manifest(BaseModel):
+    version: int = FORMAT_VERSION
+    settings: DetectorSettings
+    training: list[dict[str, Any]] = []  # a record of each run that shaped the weights
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, path: Path | None) -> "ModelFolder":
+        """The folder at `path`, or the model that comes with voxtrack."""
+        path = path or PACKAGED
+        try:
+            content = json.loads((path / MANIFEST).read_bytes())
+            if (version := content["version"]) != FORMAT_VERSION:
+                raise ModelError(
+                    f"the model in {path} has format version {version!r}, and this voxtrack reads "
+                    f"version {FORMAT_VERSION}: upgrade voxtrack"
+                )
+            return cls(path, Manifest.model_validate(content))
+        except OSError as error:
+            raise ModelError(
+                f"{path} is not a model folder: cannot read its {MANIFEST} ({error.strerror})"
+            ) from None
+        except ValidationError as error:
+            fault = error.errors()[0]
+            key = ".".join(map(str, fault["loc"]))
+            raise ModelError(f"{path / MANIFEST}: {key}: {fault['msg']}") from None
+        except (ValueError, KeyError, TypeError):
+            raise ModelError(f"{path / MANIFEST} is damaged: it is not a model's JSON") from None
+
+    @property
+    def settings(self) -> DetectorSettings:
+        return self.manifest.settings
+
+    def read(self, name: str) -> bytes:
+        try:
+            return (self.path / name).read_bytes()
+        except OSError as error:
+            raise ModelError(f"cannot read {self.path / name}: {error.strerror}") from None

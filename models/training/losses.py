@@ -1,0 +1,168 @@
+"""The losses of section 3.3 of "Beyond Centers", and two more that `docs/detector.md` explains."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy.spatial.distance import cdist
+from torch import Tensor, nn
+
+from calibration.arrays import Bools, Floats, Ints
+from models.detector.layers import gather, unit_length
+from models.detector.network import FloorMaps, Network, highest_peaks
+from models.detector.settings import DetectorSettings
+from models.detector.tables import Lookups
+from models.training.precision import mixed_precision
+from models.training.targets import Anchors, Example, FloorTargets, ViewTargets
+
+# Short runs cannot afford to spend their few gradients evenly: finding people comes first.
+WEIGHTS = {
+    "bev_centre": 1.0,
+    "bev_offset": 0.2,
+    "confidence": 0.5,
+    "boxes_2d": 0.2,
+    "body_parts": 1.5,
+    "reid_2d": 0.03,
+    "reid_3d": 0.03,
+    "reid_bev": 0.06,
+}
+_MATCH_RADIUS = 0.5  # metres
+_TEMPERATURE = 0.1
+_TYPICAL_CROWD = 8
+
+
+class Objective(nn.Module):
+    def __init__(self, settings: DetectorSettings, identity_count: int) -> None:
+        super().__init__()
+        self.settings = settings
+        self.uncertainty = nn.ParameterDict(
+            {name: nn.Parameter(torch.tensor(2.0)) for name in ("bev_centre", "bev_offset")}
+        )
+        self.reid_2d = IdentityLoss(settings.reid_channels, identity_count)
+        self.reid_3d = IdentityLoss(settings.reid_channels, identity_count)
+        self.reid_bev = IdentityLoss(settings.embedding_channels, identity_count)
+
+    def forward(self, network: Network, example: Example) -> tuple[Tensor, dict[str, Tensor]]:
+        """Eq. 10, and its terms."""
+        tables, floor, like = example.tables, example.floor, self.reid_2d.classes
+        present = _tensor(np.append(np.ones(len(example.pictures)), 0), like)
+        lookups = Lookups(*(_tensor(table, like) for table in tables.lookups))
+        with mixed_precision(like.device):
+            encoded = [
+                network.encoder.encode(_tensor(picture, like), _tensor(directions, like))
+                for picture, directions in zip(example.pictures, tables.directions, strict=True)
+            ]
+            cells = torch.cat([view_cells for view_cells, _ in encoded]).float()
+            maps = network.bev.floor_maps(cells, present, lookups)
+        maps = FloorMaps(*(tensor.float() for tensor in maps))
+
+        views = list(zip((shared.float() for _, shared in encoded), example.views, strict=True))
+        in_views = _joined([view.anchors for view in example.views], tables.cell_starts)
+        reid_2d = _rows(cells, in_views.rows)[:, self.settings.feature_channels :]
+        reid_3d = _rows(maps.box_reid, example.box_anchors.rows)
+        reid_bev = network.bev.embed(maps, _tensor(floor.anchors.rows, like))
+        people = _crowd(len(floor.positions))
+        terms = {
+            "bev_centre": focal_loss(maps.occupancy, floor.heat, floor.known) / people,
+            "bev_offset": _l1(_rows(maps.offsets, floor.near_cells), floor.offsets) / (18 * people),
+            "confidence": _confidence_loss(network, maps, floor) / people,
+            "boxes_2d": torch.stack([_box_loss(network, *view) for view in views]).mean(),
+            "body_parts": torch.stack([_part_loss(network, *view) for view in views]).mean(),
+            "reid_2d": self.reid_2d(unit_length(reid_2d), in_views.people, example.identities),
+            "reid_3d": self.reid_3d(reid_3d, example.box_anchors.people, example.identities),
+            "reid_bev": self.reid_bev(reid_bev, floor.anchors.people, example.identities),
+        }
+        balanced = terms | {  # Eq. 6
+            name: 5 * torch.exp(-s) * terms[name] + s / 2 for name, s in self.uncertainty.items()
+        }
+        return torch.stack([WEIGHTS[name] * term for name, term in balanced.items()]).sum(), terms
+
+
+class IdentityLoss(nn.Module):
+    """Eqs. 8 and 9: cross-entropy over known identities, plus a supervised contrastive loss."""
+
+    def __init__(self, channels: int, identity_count: int) -> None:
+        super().__init__()
+        # Zeros, so that a fresh classifier does not disturb trained embeddings.
+        self.classes = nn.Parameter(torch.zeros(max(identity_count, 1), channels))
+
+    def forward(self, embeddings: Tensor, people: Ints, identities: Ints) -> Tensor:
+        labels = _tensor(identities[people].astype(np.int64), embeddings)
+        logits = embeddings @ self.classes.T / _TEMPERATURE
+        classification = F.cross_entropy(logits, labels, ignore_index=-1, reduction="sum")
+
+        itself = np.eye(len(people), dtype=bool)
+        same = (people[:, None] == people) & ~itself
+        shares = _tensor(same / np.maximum(same.sum(1, keepdims=True), 1), embeddings)
+        similarity = embeddings @ embeddings.T / _TEMPERATURE
+        others = similarity.masked_fill(_tensor(itself, embeddings), -1e4)
+        contrast = -(shares * others.log_softmax(1)).sum()
+        return (classification + contrast) / max(len(people), _TYPICAL_CROWD)
+
+
+def focal_loss(logits: Tensor, heat: Floats, known: Bools | bool = True) -> Tensor:
+    """CenterNet's penalty-reduced focal loss, summed."""
+    probability = logits.sigmoid()
+    hits = _tensor((heat == 1.0) * 1.0 * known, logits) * (1 - probability) ** 2
+    misses = _tensor((1 - heat) ** 4 * known, logits) * probability**2
+    return -(hits * F.logsigmoid(logits) + misses * F.logsigmoid(-logits)).sum()
+
+
+def _confidence_loss(network: Network, maps: FloorMaps, floor: FloorTargets) -> Tensor:
+    """Teach the confidence head which of the present peaks would count as a hit."""
+    heights, peaks = highest_peaks(maps.occupancy.detach(), 2 * len(floor.positions) + 16)
+    cells = peaks.cpu().numpy()
+    places = np.stack(np.unravel_index(cells, floor.heat.shape)[::-1], 1) + 0.5
+    places += gather(maps.offsets, peaks).detach().cpu().numpy()
+    gaps = cdist(places, floor.positions) * network.settings.cell
+    hits = np.zeros(len(cells))
+    for peak, to_people in enumerate(gaps):  # highest first, and each person is found once
+        if to_people.min(initial=np.inf) < _MATCH_RADIUS:
+            hits[peak] = 1
+            gaps[:, to_people.argmin()] = np.inf
+    counted = floor.known.ravel()[cells] & (heights.cpu().numpy() > -4)
+    return F.binary_cross_entropy_with_logits(
+        network.bev.confidence(maps, peaks, heights),
+        _tensor(hits, heights),
+        _tensor(counted * 1.0, heights),
+        reduction="sum",
+    )
+
+
+def _box_loss(network: Network, shared: Tensor, view: ViewTargets) -> Tensor:
+    """One view's share of Eq. 7."""
+    output = network.box_head(shared)[0]
+    at_centres = _rows(output.flatten(1).T, view.cells)
+    offset, size = _l1(at_centres[:, 1:3], view.offsets), _l1(at_centres[:, 3:], view.sizes)
+    return (focal_loss(output[0], view.heat) + offset / 2 + size / 20) / _crowd(len(view.cells))
+
+
+def _part_loss(network: Network, shared: Tensor, view: ViewTargets) -> Tensor:
+    if view.parts is None:
+        return shared.new_zeros(())
+    logits = network.encoder.to_cells(network.part_head(shared))
+    return F.cross_entropy(logits, _tensor(view.parts.astype(np.int64), logits))
+
+
+def _crowd(people: int) -> float:
+    """What a sum over people is divided by. Their bare count would overweight empty scenes."""
+    return (people + _TYPICAL_CROWD) / 2
+
+
+def _joined(anchors: Sequence[Anchors], starts: Ints) -> Anchors:
+    rows = [one.rows + start for one, start in zip(anchors, starts, strict=False)]
+    return Anchors(np.concatenate(rows), np.concatenate([one.people for one in anchors]))
+
+
+def _l1(predicted: Tensor, wanted: Floats) -> Tensor:
+    return (predicted - _tensor(wanted, predicted)).abs().sum()
+
+
+def _rows(values: Tensor, rows: Ints) -> Tensor:
+    return gather(values, _tensor(rows, values))
+
+
+def _tensor(array: np.ndarray, like: Tensor) -> Tensor:
+    dtype = {"f": torch.float32, "i": torch.int64}.get(array.dtype.kind)
+    return torch.as_tensor(array, dtype=dtype, device=like.device)

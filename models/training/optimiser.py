@@ -1,0 +1,82 @@
+"""Which parameters learn, how, and how fast."""
+
+import torch
+import torch._dynamo  # loads Triton now: after Mesa has started, their two LLVMs clash and crash
+from torch import Tensor, nn
+
+from models.detector.network import Network
+from models.training.precision import mixed_precision
+
+_TRUNK_RATE = 1.5e-4
+_NEW_RATE = 1e-3
+_MATRIX_RATE = 2e-3
+_SMALLEST_MATRIX = 16
+_WARM_UP = 0.03
+_DECAY = 0.7
+
+
+class Optimiser:
+    """Muon for the new layers' matrices, and AdamW for the trunk and the rest."""
+
+    def __init__(self, network: Network, objective: nn.Module) -> None:
+        trunk = network.encoder.trunk
+        trunk.conv1.requires_grad_(False)
+        trunk.layer1.requires_grad_(False)
+        pretrained = [*trunk.layer2.parameters(), *trunk.layer3.parameters()]
+        new = [p for name, p in network.named_parameters() if ".trunk." not in name]
+        matrices = [p for p in new if p.ndim > 1 and len(p) >= _SMALLEST_MATRIX]
+        rest = [p for p in new if p.ndim == 1 or len(p) < _SMALLEST_MATRIX]
+        self._parameters = [*pretrained, *new]
+        self.parts: dict[str, torch.optim.Optimizer] = {
+            "muon": _Muon(matrices, {"peak": _MATRIX_RATE}),
+            "adam": torch.optim.AdamW(
+                [
+                    {"params": pretrained, "peak": _TRUNK_RATE},
+                    {"params": [*rest, *objective.parameters()], "peak": _NEW_RATE},
+                ],
+                betas=(0.9, 0.99),
+                weight_decay=0.0,
+                fused=True,
+            ),
+        }
+
+    def step(self, progress: float, gain: float) -> None:
+        """Apply the gradients, on one cycle of the learning rate: `progress` runs from 0 to 1."""
+        share = gain * min(0.05 + progress / _WARM_UP, 1, (1 - progress) / _DECAY)
+        is_finite = nn.utils.clip_grad_norm_(self._parameters, 3.0).isfinite()
+        for part in self.parts.values():
+            for group in part.param_groups:
+                group["lr"] = share * group["peak"]
+            if is_finite:
+                part.step()
+            part.zero_grad()
+
+
+class _Muon(torch.optim.Optimizer):
+    """Momentum, made orthogonal. PyTorch's own takes no convolutions and needs fast bfloat16."""
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        for weight in group["params"]:
+            if weight.grad is None:
+                continue
+            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+            momentum.lerp_(weight.grad, 0.05)
+            update = _orthogonal(weight.grad.lerp(momentum, 0.95).flatten(1))
+            # Scaled to the size of an Adam update, so that the rates compare.
+            rate = group["lr"] * 0.2 * max(update.shape) ** 0.5
+            weight.mul_(1 - 0.05 * group["lr"]).sub_(update.reshape(weight.shape), alpha=rate)
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """Newton-Schulz steps that bring every singular value near 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonal(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-12)
+    with mixed_precision(matrix.device):
+        for _ in range(5):
+            gram = matrix @ matrix.T
+            polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+            matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
+    return matrix.float()

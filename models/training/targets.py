@@ -1,0 +1,180 @@
+"""What the network should answer for one sample, in NumPy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from calibration.arrays import Bools, Floats, Ints, Picture
+from calibration.camera import Camera
+from calibration.coverage import at_height, visible
+from models.data.sample import Sample
+from models.detector.grid import lattice
+from models.detector.settings import TRUNK_STRIDE, DetectorSettings
+from models.detector.tables import RigTables, build_tables
+
+_SIGMA = 1.5  # cells
+_UNSURE_RADIUS = 0.5  # metres
+_BODY_RADIUS = 0.22  # metres
+_HIDDEN_IOU = 0.7
+_NEIGHBOURHOOD = lattice(3, 3).reshape(-1, 2).astype(int) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors:
+    """Rows of some tensor that should each carry one person's identity."""
+
+    rows: Ints
+    people: Ints  # rows of `Sample.positions`
+
+
+@dataclass(frozen=True, eq=False)
+class ViewTargets:
+    heat: Floats  # (rows, columns) of the trunk's cells
+    cells: Ints  # (n,), flat indices of the boxes' centres
+    offsets: Floats  # (n, 2), in cells
+    sizes: Floats  # (n, 2), in cells
+    parts: Ints | None  # for each feature cell, where the sample has silhouettes
+    anchors: Anchors  # into this view's feature cells
+
+
+@dataclass(frozen=True, eq=False)
+class FloorTargets:
+    heat: Floats  # (rows, columns), exactly 1 at each person
+    known: Bools  # (rows, columns): where the labels can be trusted
+    positions: Floats  # (n, 2) in cells, of everyone on the grid
+    near_cells: Ints  # (m,), flat: a peak is often a cell off, so neighbours learn offsets too
+    offsets: Floats  # (m, 2)
+    anchors: Anchors  # into the flat grid
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One training step's input and targets."""
+
+    pictures: tuple[Picture, ...]
+    tables: RigTables
+    floor: FloorTargets
+    views: tuple[ViewTargets, ...]
+    box_anchors: Anchors  # into the tables' boxes
+    identities: Ints
+
+
+def make_example(sample: Sample, settings: DetectorSettings, rng: np.random.Generator) -> Example:
+    tables = build_tables(sample.rig.cameras, sample.rig, settings)
+    views = tuple(_view_targets(sample, name, settings, rng) for name in sample.rig.cameras)
+    floor = _floor_targets(sample, tables, rng)
+    return Example(
+        tuple(np.ascontiguousarray(sample.pictures[name]) for name in sample.rig.cameras),
+        tables,
+        floor,
+        views,
+        _box_anchors(floor, views, tables, len(sample.positions)),
+        sample.identities,
+    )
+
+
+def _floor_targets(sample: Sample, tables: RigTables, rng: np.random.Generator) -> FloorTargets:
+    grid, lookups = tables.grid, tables.lookups
+    centres = grid.centres()
+    seen = (lookups.voxel_rows < len(lookups.slots) - 1).any(2)
+    # A renderer knows of everyone; other labels stop at the area's edge.
+    known = ~seen | sample.rig.contains(centres) | bool(sample.silhouettes)
+    if len(sample.unsure):
+        gaps = cdist(centres.reshape(-1, 2), sample.unsure).min(1).reshape(grid.shape)
+        known = known & (gaps > _UNSURE_RADIUS)
+
+    positions = grid.to_cells(sample.positions)
+    cells = np.floor(positions).astype(int)
+    limit = np.array(grid.shape[::-1]) - 1
+    people = np.flatnonzero(((cells >= 0) & (cells <= limit)).all(1))
+    at_people = cells[people, 1], cells[people, 0]
+    known[at_people] = seen[at_people]
+    people = people[seen[at_people]]
+
+    near = np.clip(cells[people, None] + _NEIGHBOURHOOD, 0, limit)  # (people, 9, 2)
+    near_cells = near[..., 1] * grid.shape[1] + near[..., 0]
+    centre_and_another = near_cells[
+        :, [len(_NEIGHBOURHOOD) // 2, rng.integers(len(_NEIGHBOURHOOD))]
+    ]
+    return FloorTargets(
+        _heat(grid.shape, cells, np.full((len(cells), 2), _SIGMA)),
+        known,
+        positions[people],
+        near_cells.ravel(),
+        (positions[people, None] - near - 0.5).reshape(-1, 2),
+        Anchors(centre_and_another.ravel(), np.repeat(people, 2)),
+    )
+
+
+def _heat(shape: tuple[int, int], cells: Ints, sigmas: Floats) -> Floats:
+    across = np.exp(-0.5 * ((np.arange(shape[1]) - cells[:, :1]) / sigmas[:, :1]) ** 2)
+    down = np.exp(-0.5 * ((np.arange(shape[0]) - cells[:, 1:]) / sigmas[:, 1:]) ** 2)
+    heat: Floats = (down[:, :, None] * across[:, None]).max(0, initial=0)
+    return heat
+
+
+def _view_targets(
+    sample: Sample, name: str, settings: DetectorSettings, rng: np.random.Generator
+) -> ViewTargets:
+    camera = sample.rig.cameras[name]
+    boxes, in_view = _person_boxes(camera, sample)
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    across, down = settings.stride
+    parts = None
+    if silhouettes := sample.silhouettes.get(name):
+        at_cells = np.s_[down // 2 :: down, across // 2 :: across]
+        parts, person = silhouettes.part[at_cells].ravel(), silhouettes.person[at_cells].ravel()
+        shuffled = rng.permutation(np.flatnonzero(person >= 0))
+        shown, first, counts = np.unique(person[shuffled], return_index=True, return_counts=True)
+        box_cells = (boxes[shown, 2:] - boxes[shown, :2]).prod(1) / (across * down)
+        clear = in_view[shown] & (counts > 0.15 * box_cells)
+        anchors = Anchors(shuffled[first[clear]], shown[clear].astype(int))
+    else:
+        distances = np.linalg.norm(sample.positions - camera.position[:2], axis=1)
+        shown = np.flatnonzero(in_view & ~_hidden(boxes, distances))
+        column, row = (centres[shown] // settings.stride).astype(int).T
+        anchors = Anchors(row * (camera.image_size[0] // across) + column, shown)
+
+    centres = centres[anchors.people] / TRUNK_STRIDE
+    sizes = (boxes[anchors.people, 2:] - boxes[anchors.people, :2]) / TRUNK_STRIDE
+    cells = centres.astype(int)
+    shape = camera.image_size[1] // TRUNK_STRIDE, camera.image_size[0] // TRUNK_STRIDE
+    heat = _heat(shape, cells, np.maximum(sizes / 8, 0.5))
+    flat_cells = cells[:, 1] * shape[1] + cells[:, 0]
+    return ViewTargets(heat, flat_cells, centres - cells - 0.5, sizes, parts, anchors)
+
+
+def _person_boxes(camera: Camera, sample: Sample) -> tuple[Floats, Bools]:
+    """Each person's box (left, top, right, bottom) within the picture, and who is in view."""
+    ring = sample.positions[:, None] + _BODY_RADIUS * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
+    outline = np.concatenate([at_height(ring, 0), at_height(ring, sample.heights[:, None])], 1)
+    pixels, valid = camera.project(outline)
+    pixels = np.clip(pixels + 0.5, 0, np.array(camera.image_size) - 1e-3)
+    in_view = valid.all(1) & visible(camera, outline, sample.rig.walls).any(1)
+    return np.concatenate([pixels.min(1), pixels.max(1)], 1), in_view
+
+
+def _hidden(boxes: Floats, distances: Floats) -> Bools:
+    """The paper's rule for who is occluded: much overlap with someone nearer."""
+    low = np.maximum(boxes[:, None, :2], boxes[:, :2])
+    shared = np.maximum(np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - low, 0).prod(2)
+    areas = (boxes[:, 2:] - boxes[:, :2]).prod(1)
+    overlaps = shared > _HIDDEN_IOU * (areas[:, None] + areas - shared)
+    hidden: Bools = (overlaps & (distances < distances[:, None])).any(1)
+    return hidden
+
+
+def _box_anchors(
+    floor: FloorTargets, views: tuple[ViewTargets, ...], tables: RigTables, people_count: int
+) -> Anchors:
+    """The boxes of the voxel at each person's waist, in the views that show that person."""
+    shown = np.zeros((len(views) + 1, people_count), bool)
+    for index, view in enumerate(views):
+        shown[index, view.anchors.people] = True
+    lookups = tables.lookups
+    waist = lookups.voxel_rows[..., lookups.voxel_rows.shape[2] // 2].ravel()
+    boxes = lookups.slots[waist[floor.anchors.rows[::2]]]
+    people = np.broadcast_to(floor.anchors.people[::2, None], boxes.shape)
+    kept = shown[lookups.box_views[boxes], people]
+    return Anchors(boxes[kept], people[kept])

@@ -1,0 +1,22 @@
+"""Checks on the folder that a model is about to be written to."""
+
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from calibration.errors import UserError
+from models.runtime.folder import MANIFEST
+
+
+def refuse_to_replace(out: Path) -> None:
+    if (out / MANIFEST).exists():
+        raise UserError(f"{out} already holds a model: choose another --out, or delete that one")
+    make_writable(out)
+
+
+def make_writable(out: Path) -> None:
+    """Found out now, not after the training."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=out).close()
+    except OSError as error:
+        raise UserError(f"cannot write a model to {out}: {error.strerror}") from None
