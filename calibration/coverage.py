@@ -1,6 +1,7 @@
 """Which parts of the floor a camera sees, and how large people are there."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -24,7 +25,7 @@ def visible(camera: Camera, points: Floats, walls: Sequence[Floats] = ()) -> Boo
     for mask in camera.masks:
         seen &= ~shapely.contains_xy(shapely.Polygon(mask), pixels[..., 0], pixels[..., 1])
     for wall in walls:
-        for start, end in zip(wall[:-1], wall[1:], strict=True):
+        for start, end in pairwise(wall):
             seen &= ~_crosses(camera.position[:2], points[..., :2], start, end)
     return seen
 

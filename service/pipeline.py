@@ -55,11 +55,7 @@ class Pipeline:
         site, model, detector = self._setup.site, self._setup.model, self._setup.detector
         self._time = max(self._time, frame_set.time)
 
-        pictures = {
-            camera: frame_set.frames[camera].picture(size)
-            for camera, size in detector.picture_sizes.items()
-            if camera in frame_set.frames
-        }
+        pictures = frame_set.pictures(detector.picture_sizes)
         candidates = detector.detect(pictures) if pictures else Detections.empty()
         # Weak candidates, and those just outside the area, help tracks along but are not shown.
         all_tracks = self._tracker.update(candidates, self._time)

@@ -36,14 +36,14 @@ def read_file(source: Source) -> Generator[tuple[float, Frame]]:
 
 def _video(path: Path, fps: float | None) -> Iterator[tuple[float, av.VideoFrame]]:
     options = {"protocol_whitelist": "file"}
-    with av.open(str(path.absolute()), options=options, metadata_errors="replace") as container:
+    with av.open(str(path.absolute()), options=options) as container:
         if not container.streams.video:
             raise SourceError(f"{path} has no video track")
         stream = container.streams.video[0]
         rate = fps or float(stream.guessed_rate or 25)
         first, time = None, -1 / rate
         for index, decoded in enumerate(_decode(container.demux(stream), path)):
-            if fps or decoded.pts is None:
+            if fps or decoded.time is None:
                 time = index / rate
             else:
                 first = decoded.time if first is None else first

@@ -47,3 +47,11 @@ class FrameSet:
     time: float  # seconds: Unix time when live, else from the start of the recording
     frames: Mapping[str, Frame]  # by camera ID; a camera with no frame for this instant is missing
     index: int = 0  # recorded sets: the first camera's frame number; live sets: a running count
+
+    def pictures(self, sizes: Mapping[str, Size]) -> dict[str, Picture]:
+        """A picture for each camera that is named in `sizes` and has a frame."""
+        return {
+            name: self.frames[name].picture(size)
+            for name, size in sizes.items()
+            if name in self.frames
+        }

@@ -49,7 +49,6 @@ def read_rtsp(source: Source, feed: Feed, deadlines: Deadlines) -> None:
             format="rtsp",
             container_options=OPTIONS,
             timeout=(deadlines.connect, deadlines.video),
-            metadata_errors="replace",
         ) as container:
             _read(container, feed, deadlines)
     except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):

@@ -77,7 +77,8 @@ class CameraSettings(Strict):
     source: Text = Field(min_length=1)
     username: Text | None = None
     password: Text | None = Field(None, repr=False)
-    delay: float = Field(0, ge=-60, le=60, description="A lag that timestamps do not show, in s")
+    # The other cameras' decoded frames are held for this long, so it is bounded by memory.
+    delay: float = Field(0, ge=-5, le=5, description="A lag that timestamps do not show, in s")
     masks: tuple[Mask, ...] = Field(
         (), max_length=32, description="Polygons to ignore, as fractions of the picture"
     )

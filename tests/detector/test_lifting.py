@@ -1,0 +1,125 @@
+"""The table design against the literal equations."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from models.detector.boxes import feature_size
+from models.detector.tables import Lookups, build_tables
+from tests.support.networks import random_network, random_rig, torch
+
+from models.detector.simfuse import simfuse  # isort: skip
+from tests.support import equations  # isort: skip
+
+
+def fused_volume(network, rig, feature_maps, present):
+    tables = build_tables(rig.cameras, rig, network.settings)
+    cells = np.concatenate([m.reshape(-1, m.shape[2]) for m in feature_maps.values()])
+    maps = network.bev.floor_maps(
+        torch.tensor(cells),
+        torch.tensor([*present, 0.0]),
+        Lookups(*map(torch.tensor, tables.lookups)),
+    )
+    return tables, maps.volume.reshape(*tables.grid.shape, network.settings.layers, -1).numpy()
+
+
+def random_feature_maps(rng, rig, settings):
+    """With a common part, so that views agree more often than chance has it."""
+    common = 2 * rng.normal(size=settings.cell_channels)
+    return {
+        name: np.float32(
+            common + rng.normal(size=(*feature_size(one, settings)[::-1], len(common)))
+        )
+        for name, one in rig.cameras.items()
+    }
+
+
+def literal_voxel(network, cameras, feature_maps, low, high):
+    settings, voxroi = network.settings, network.bev.voxroi
+    values, reid = [], []
+    for name, camera in cameras.items():
+        if (box := equations.voxel_box(camera, low, high)) is None:
+            continue
+        pooled = torch.tensor(equations.roi_pool(feature_maps[name], box, settings))
+        features = voxroi.join_features(pooled[:, : settings.feature_channels].flatten()).relu()
+        looks = voxroi.join_reid(pooled[:, settings.feature_channels :].flatten())
+        reid.append((looks / looks.norm()).numpy())
+        values.append(np.concatenate([reid[-1], features]))
+    if not values:
+        return np.zeros(settings.cell_channels)
+    return equations.simfuse(values, reid, settings.similarity_floor)
+
+
+@pytest.mark.parametrize(
+    ("seed", "count", "settings"),
+    [
+        (0, 1, {}),
+        (1, 3, {}),
+        (2, 6, {}),
+        (3, 4, {"bins": (2, 2), "stride": (8, 8)}),
+        (4, 4, {"bins": (3, 1), "stride": (2, 2), "cell": 0.1, "layers": 3}),
+    ],
+)
+def test_tables_give_the_volume_of_the_equations(seed, count, settings):
+    rng, network = np.random.default_rng(seed), random_network(margin=0, **settings)
+    rig = random_rig(rng, count)
+    feature_maps = random_feature_maps(rng, rig, network.settings)
+    present = [1.0, *map(float, rng.random(count - 1) < 0.8)]
+    tables, volume = fused_volume(network, rig, feature_maps, present)
+
+    cameras = {name: rig.cameras[name] for name, on in zip(rig.cameras, present, strict=True) if on}
+    size = np.array([tables.grid.cell, tables.grid.cell, network.settings.layer_height])
+    floor = np.argwhere(rig.contains(tables.grid.centres()))
+    seen = 0
+    for row, column in rng.permutation(floor)[:80]:
+        for layer in range(network.settings.layers):
+            low = np.append(tables.grid.origin, 0) + size * (column, row, layer)
+            expected = literal_voxel(network, cameras, feature_maps, low, low + size)
+            assert volume[row, column, layer, : len(expected)] == pytest.approx(expected, abs=2e-3)
+            seen += expected.any()
+    assert seen > 40
+
+
+def test_the_rigs_above_include_bins_too_large_for_four_look_ups():
+    rig = random_rig(np.random.default_rng(2), 6)
+    assert build_tables(rig.cameras, rig, random_network().settings).lookups.large_bins.shape[0] > 4
+
+
+def fuse(values, reid):
+    values, reid = (
+        torch.tensor(np.array([array]), dtype=torch.float32) for array in (values, reid)
+    )
+    return simfuse(values, reid, torch.ones(values.shape[:2]), 0.5)[0].numpy()
+
+
+def test_a_view_that_disagrees_has_almost_no_say():
+    values, reid = np.eye(3), np.array([[1.0, 0], [1, 0], [0, 1]])
+    as_printed = equations.simfuse(values, reid, 0.5, epsilon=0)
+    assert as_printed.tolist() == [0.5, 0.5, 0]
+    assert fuse(values, reid)[:3] == pytest.approx(as_printed, abs=0.05)
+
+
+def test_a_person_whom_one_view_sees_or_none_agree_on_is_not_erased():
+    assert fuse([[3.0]], [[1.0, 0]])[:2] == pytest.approx([3, 0])
+    assert fuse([[3.0], [1.0]], np.eye(2))[:2] == pytest.approx([2, 0])
+    assert fuse([[3.0], [1.0]], [[1.0, 0], [1, 0]])[:2] == pytest.approx([2, 1])
+
+
+def test_nothing_is_lifted_from_behind_a_wall_or_under_a_mask():
+    network = random_network()
+    rig = random_rig(np.random.default_rng(0), 1)
+    (camera,) = rig.cameras.values()
+
+    def seen_cells(rig):
+        tables = build_tables(rig.cameras, rig, network.settings)
+        seen = (tables.lookups.voxel_rows < len(tables.lookups.slots) - 1).any(2)
+        return tables.grid.centres()[seen]
+
+    side = np.sign(camera.position[0])
+    assert (side * seen_cells(rig)[:, 0] < 0).any()
+    walled = replace(rig, walls=(np.array([[0.0, -50], [0, 50]]),))
+    assert (side * seen_cells(walled)[:, 0] > 0).all()
+
+    whole = (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * np.add(camera.image_size, 2) - 1.0,)
+    assert not len(seen_cells(replace(rig, cameras={"c0": replace(camera, masks=whole)})))
