@@ -1,4 +1,4 @@
-"""What a service remembers between runs: its token, and which numbers it has used."""
+"""What a service remembers between runs: its token, the numbers it has used, and its own model."""
 
 import os
 import secrets
@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from calibration.errors import UserError
+from models.runtime.folder import MANIFEST
 from service.private_files import write_private
 
 FORMAT_VERSION = 1
@@ -50,6 +51,11 @@ class DataFolder:
             if not self.token_file.exists():
                 write_private(self.token_file, secrets.token_hex(24) + "\n")
             return self.token_file.read_text(encoding="utf-8-sig", errors="replace").strip()
+
+    def model(self) -> Path | None:
+        """The site's own model, once `adapt` or `train` has written one here."""
+        folder = self.path / "model"
+        return folder if (folder / MANIFEST).exists() else None
 
     def numbers(self, name: str) -> Iterator[int]:
         """Rising numbers from 1 that no run ever gets twice, however the last one ended."""

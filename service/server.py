@@ -41,7 +41,7 @@ def serve_site(
         data = DataFolder(data_dir or default_folder(site_file.site.name))
         stack.callback(data.close)
         token = _token(data)
-        live = LiveSite(site_file, lambda: Detector.open(model, backend), data, redis)
+        live = LiveSite(site_file, lambda: _open_model(model or data.model(), backend), data, redis)
         stack.enter_context(closing(live))
 
         config = uvicorn.Config(
@@ -61,6 +61,11 @@ def serve_site(
             on_listening(address, token)
         uvicorn.Server(config).run([listener])
     log.info("Stopped")
+
+
+def _open_model(folder: Path | None, backend: str) -> Detector:
+    log.info("Model: %s", folder or "the packaged one")
+    return Detector.open(folder, backend)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -12,6 +12,7 @@ from calibration.documents import describe
 from calibration.errors import UserError
 from service.api.auth import RequireToken
 from service.api.cameras import camera_routes
+from service.api.console import floor_routes, mount_console
 from service.api.tracks import track_routes
 from service.live import LiveSite
 from service.site.site_file import ConflictError, UnknownCameraError
@@ -30,8 +31,10 @@ class _DocumentedBearer(HTTPBearer):
 def create_app(live: LiveSite, token: str) -> FastAPI:
     app = FastAPI(title="voxtrack", version="1", redoc_url=None)
     app.include_router(_probe_routes(live))
-    for router in (track_routes(live), camera_routes(live), _service_routes(live)):
-        app.include_router(router, dependencies=[Depends(_DocumentedBearer(scheme_name="token"))])
+    mount_console(app)
+    bearer = Depends(_DocumentedBearer(scheme_name="token"))
+    for routes in (track_routes, camera_routes, floor_routes, _service_routes):
+        app.include_router(routes(live), dependencies=[bearer])
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.add_middleware(RequireToken, token=token)
 

@@ -2,13 +2,14 @@
 
 import base64
 import hmac
+import re
 from contextlib import suppress
 
 from fastapi.requests import HTTPConnection
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-OPEN_PATHS = ("/healthz", "/readyz")
+_OPEN_PATHS = re.compile(r"/|/healthz|/readyz|/console/[\w.]+")
 # A browser cannot open a page with a Bearer header, but it can ask for a password.
 _PAGES = ("/docs", "/openapi.json")
 
@@ -19,7 +20,7 @@ class RequireToken:
         self._token = token.encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or scope["path"] in OPEN_PATHS or self._admits(scope):
+        if scope["type"] == "lifespan" or self._admits(scope):
             await self._app(scope, receive, send)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
@@ -30,6 +31,8 @@ class RequireToken:
             await refusal(scope, receive, send)
 
     def _admits(self, scope: Scope) -> bool:
+        if scope["type"] == "http" and _OPEN_PATHS.fullmatch(scope["path"]):
+            return True
         offered = [protocol.encode() for protocol in scope.get("subprotocols", ())]
         scheme, _, value = HTTPConnection(scope).headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":

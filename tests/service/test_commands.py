@@ -9,7 +9,7 @@ import pytest
 from models.data.positions import read_positions
 from tests.support.redis import RedisServer
 from tests.support.rtsp import wait_until
-from tests.support.service import serving, voxtrack
+from tests.support.service import assert_refused, serving, voxtrack
 from tests.support.sites import corner_camera, entry, rolled, write_site
 from tests.support.spots import write_spots
 
@@ -17,11 +17,6 @@ from tests.support.spots import write_spots
 def recorded(folder, name, camera):
     video = write_spots(folder / f"{abs(hash(name))}.mp4", camera, [None] * 4)
     return entry(name, video.name, camera)
-
-
-def assert_refused(result, cause):
-    assert result.returncode == 2 and "Traceback" not in result.stderr, result.stderr
-    assert cause in result.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize("count", [1, 3])
@@ -50,6 +45,11 @@ def test_a_port_in_use_fails_at_start(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = voxtrack("serve", write_site(tmp_path), "--port", taken.getsockname()[1])
     assert_refused(result, "in use")
+
+
+def test_training_without_its_extra_says_what_to_install(tmp_path):
+    result = voxtrack("adapt", write_site(tmp_path), "--out", tmp_path / "model")
+    assert_refused(result, "`train` extra")
 
 
 def test_help_imports_nothing_heavy():

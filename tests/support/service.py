@@ -1,4 +1,4 @@
-"""The voxtrack command in a process of its own, in which the training libraries do not exist."""
+"""The voxtrack command in a process of its own, in which training libraries do not exist."""
 
 import os
 import re
@@ -25,16 +25,24 @@ sys.meta_path.insert(0, Absent())
 """
 
 
-def _launch(arguments, prelude="", **variables):
-    code = f"{_BASE_INSTALL}\n{prelude}\nfrom service.cli.main import main; main()"
+def _launch(arguments, prelude="", install=_BASE_INSTALL, **variables):
+    code = f"{install}\n{prelude}\nfrom service.cli.main import main; main()"
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("VOXTRACK_")}
     command = [sys.executable, "-c", code, *map(str, arguments)]
     return {"args": command, "cwd": ROOT, "env": inherited | variables}
 
 
 def voxtrack(*arguments, **options):
-    """`prelude` is code to run first. Other options are environment variables."""
+    """`prelude` is code to run first, and `install=""` brings the training libraries back.
+
+    Other options are environment variables.
+    """
     return subprocess.run(**_launch(arguments, **options), capture_output=True, text=True)
+
+
+def assert_refused(result, cause):
+    assert result.returncode == 2 and "Traceback" not in result.stderr, result.stderr
+    assert cause in result.stderr.splitlines()[-1], result.stderr
 
 
 @dataclass
@@ -52,8 +60,13 @@ class Service:
 @contextmanager
 def serving(site, *arguments, **options):
     """`voxtrack serve` on a free port, once it is ready. Its data and log are beside the site."""
-    log = site.with_suffix(".log")
     arguments = ["serve", site, "--port", 0, "--data-dir", site.parent / "data", *arguments]
+    with running(arguments, site.with_suffix(".log"), **options) as service:
+        yield service
+
+
+@contextmanager
+def running(arguments, log, **options):
     with log.open("w") as output:
         launch = _launch(arguments, **{"VOXTRACK_TOKEN": TOKEN, **options})
         process = subprocess.Popen(**launch, stdout=output, stderr=output)
