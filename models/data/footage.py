@@ -12,6 +12,7 @@ from calibration.camera import Camera
 from calibration.coverage import PERSON_HEIGHT
 from calibration.rig import Rig
 from models.data.sample import UNKNOWN_IDENTITY, Sample
+from models.data.variations import relit, turned
 from models.detector.settings import DetectorSettings
 from models.detector.views import points_in_view, view_of
 
@@ -42,7 +43,7 @@ class Footage:
         rng = np.random.default_rng(seed)
         points: dict[str, Floats] = {}
         while not points:
-            frame = self._frames[rng.integers(len(self._frames))]
+            frame = self._frames[int(rng.integers(len(self._frames)))]
             cameras = {
                 name: self._rig.cameras[name].resized((picture.shape[1], picture.shape[0]))
                 for name, picture in frame.pictures.items()
@@ -54,9 +55,7 @@ class Footage:
         views, pictures = {}, {}
         for name, seen in points.items():
             views[name] = _jolted(view_of(cameras[name], seen, rng.uniform(*_ZOOM)).camera, rng)
-            pictures[name] = _relit(
-                _rewarped(frame.pictures[name], cameras[name], views[name]), rng
-            )
+            pictures[name] = relit(_rewarped(frame.pictures[name], cameras[name], views[name]), rng)
         count = len(frame.positions)
         unknown = np.full(count, UNKNOWN_IDENTITY)
         sample = Sample(
@@ -67,7 +66,7 @@ class Footage:
             unknown if frame.ids is None else np.searchsorted(self._ids, frame.ids),
             unsure=frame.unsure,
         )
-        return _turned(sample, rng)
+        return turned(sample, rng)
 
     def _window(self, rng: np.random.Generator) -> shapely.Polygon | shapely.MultiPolygon:
         """A part of the area, trimmed a little so that the grid falls differently each time."""
@@ -91,27 +90,3 @@ def _rewarped(picture: Picture, taken_by: Camera, wanted: Camera) -> Picture:
     affine = (wanted.matrix @ np.linalg.inv(taken_by.matrix))[:2]
     warped = cv2.warpAffine(picture, affine, wanted.image_size, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(warped, np.uint8)
-
-
-def _relit(picture: Picture, rng: np.random.Generator) -> Picture:
-    levels = np.linspace(0, 1, 256)[:, None, None] ** rng.lognormal(0, 0.2)
-    gains = rng.lognormal(0, 0.15) * rng.lognormal(0, 0.05, 3)
-    return np.asarray(
-        cv2.LUT(picture, (255 * levels * gains).clip(0, 255).astype(np.uint8)), np.uint8
-    )
-
-
-def _turned(sample: Sample, rng: np.random.Generator) -> Sample:
-    """The same scene with the world's axes swapped and mirrored, or the network learns the site."""
-    turn = np.eye(3)
-    turn[:2, :2] = rng.permutation(np.eye(2)) * rng.choice([-1, 1], 2)
-    flat = turn[:2, :2]
-    rig = Rig(
-        {
-            name: replace(one, rotation=one.rotation @ turn)
-            for name, one in sample.rig.cameras.items()
-        },
-        shapely.transform(sample.rig.area, lambda points: points @ flat),
-        tuple(wall @ flat for wall in sample.rig.walls),
-    )
-    return replace(sample, rig=rig, positions=sample.positions @ flat, unsure=sample.unsure @ flat)

@@ -1,6 +1,6 @@
 """One labelled frame set."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -38,3 +38,18 @@ class Samples(Protocol):
     identity_count: int
 
     def sample(self, seed: int) -> Sample: ...
+
+
+class Mixture:
+    """Every `period`-th sample comes from `extra`, whose identities are numbered after `main`'s."""
+
+    def __init__(self, main: Samples, extra: Samples, period: int) -> None:
+        self._main, self._extra, self._period = main, extra, period
+        self.identity_count = main.identity_count + extra.identity_count
+
+    def sample(self, seed: int) -> Sample:
+        if seed % self._period:
+            return self._main.sample(seed)
+        sample = self._extra.sample(seed)
+        known = sample.identities != UNKNOWN_IDENTITY
+        return replace(sample, identities=sample.identities + known * self._main.identity_count)

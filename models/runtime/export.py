@@ -5,7 +5,6 @@ import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,15 @@ from torch import Tensor, nn
 from models.detector.network import Network
 from models.runtime import graphs
 from models.runtime.backend import presence
-from models.runtime.folder import BEV, ENCODER, MANIFEST, WEIGHTS, Manifest, ModelFolder
+from models.runtime.folder import (
+    BEV,
+    ENCODER,
+    MANIFEST,
+    WEIGHTS,
+    Manifest,
+    ModelFolder,
+    write_files,
+)
 from models.runtime.probe import probe_scene
 
 _OPSET = 18
@@ -33,12 +40,7 @@ def save_model(network: Network, path: Path, training: Sequence[dict[str, Any]])
         **_graphs(network.float()),
         MANIFEST: manifest.model_dump_json(indent=2).encode() + b"\n",
     }
-    path.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path) as staging:
-        for name, content in files.items():
-            Path(staging, name).write_bytes(content)
-        for name in files:
-            Path(staging, name).replace(path / name)
+    write_files(path, files)
     return ModelFolder(path, manifest)
 
 

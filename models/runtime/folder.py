@@ -1,8 +1,10 @@
 """The model folder: settings, weights and two ONNX graphs. Nothing in it is executable."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -15,6 +17,7 @@ MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
 ENCODER = "encoder.onnx"
 BEV = "bev.onnx"
+FILES = WEIGHTS, ENCODER, BEV, MANIFEST
 PACKAGED = Path(__file__).parents[1] / "weights" / "live"
 
 
@@ -65,3 +68,16 @@ class ModelFolder:
             return (self.path / name).read_bytes()
         except OSError as error:
             raise ModelError(f"cannot read {self.path / name}: {error.strerror}") from None
+
+
+def write_files(path: Path, contents: Mapping[str, bytes]) -> None:
+    """All are on the disk before any takes its place, so a full disk leaves the old model whole."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path) as staging:
+            for name in FILES:
+                Path(staging, name).write_bytes(contents[name])
+            for name in FILES:
+                Path(staging, name).replace(path / name)
+    except OSError as error:
+        raise ModelError(f"cannot write a model to {path}: {error.strerror}") from None

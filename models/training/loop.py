@@ -77,12 +77,14 @@ def train(
     )
     started, cpu_started = time.monotonic() - tally.seconds, time.process_time() - tally.cpu_seconds
     saved = tally.seconds
-    for example in loader:
+    for example, preparation in loader:
         if (progress := schedule.progress(tally)) >= 1:
             break
         loss, terms = objective(network, example)
         loss.backward()
         optimiser.step(progress, schedule.gain)
+        if workers:
+            cpu_started -= preparation
         tally = Tally(
             tally.steps + 1, time.monotonic() - started, time.process_time() - cpu_started
         )
@@ -96,9 +98,12 @@ def train(
 
 
 @dataclass(frozen=True)
-class _Examples(Dataset[Example]):
+class _Examples(Dataset[tuple[Example, float]]):
     samples: Samples
     settings: DetectorSettings
 
-    def __getitem__(self, seed: int) -> Example:
-        return make_example(self.samples.sample(seed), self.settings, np.random.default_rng(seed))
+    def __getitem__(self, seed: int) -> tuple[Example, float]:
+        """The example, and the CPU seconds that it took."""
+        started, rng = time.process_time(), np.random.default_rng(seed)
+        example = make_example(self.samples.sample(seed), self.settings, rng)
+        return example, time.process_time() - started

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from calibration.arrays import Bools, Floats, Ints, Picture
-from calibration.camera import Camera
-from calibration.coverage import at_height, visible
+from models.data.outlines import areas, person_boxes, shared_areas
 from models.data.sample import Sample
 from models.detector.grid import lattice
 from models.detector.settings import TRUNK_STRIDE, DetectorSettings
@@ -15,7 +14,6 @@ from models.detector.tables import RigTables, build_tables
 
 _SIGMA = 1.5  # cells
 _UNSURE_RADIUS = 0.5  # metres
-_BODY_RADIUS = 0.22  # metres
 _HIDDEN_IOU = 0.7
 _NEIGHBOURHOOD = lattice(3, 3).reshape(-1, 2).astype(int) - 1
 
@@ -77,7 +75,7 @@ def make_example(sample: Sample, settings: DetectorSettings, rng: np.random.Gene
 def _floor_targets(sample: Sample, tables: RigTables, rng: np.random.Generator) -> FloorTargets:
     grid, lookups = tables.grid, tables.lookups
     centres = grid.centres()
-    seen = (lookups.voxel_rows < len(lookups.slots) - 1).any(2)
+    seen = lookups.voxel_rows.min(2) < len(lookups.slots) - 1
     # A renderer knows of everyone; other labels stop at the area's edge.
     known = ~seen | sample.rig.contains(centres) | bool(sample.silhouettes)
     if len(sample.unsure):
@@ -118,7 +116,7 @@ def _view_targets(
     sample: Sample, name: str, settings: DetectorSettings, rng: np.random.Generator
 ) -> ViewTargets:
     camera = sample.rig.cameras[name]
-    boxes, in_view = _person_boxes(camera, sample)
+    boxes, in_view = person_boxes(camera, sample.positions, sample.heights, sample.rig.walls)
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2
     across, down = settings.stride
     parts = None
@@ -127,7 +125,7 @@ def _view_targets(
         parts, person = silhouettes.part[at_cells].ravel(), silhouettes.person[at_cells].ravel()
         shuffled = rng.permutation(np.flatnonzero(person >= 0))
         shown, first, counts = np.unique(person[shuffled], return_index=True, return_counts=True)
-        box_cells = (boxes[shown, 2:] - boxes[shown, :2]).prod(1) / (across * down)
+        box_cells = areas(boxes[shown]) / (across * down)
         clear = in_view[shown] & (counts > 0.15 * box_cells)
         anchors = Anchors(shuffled[first[clear]], shown[clear].astype(int))
     else:
@@ -145,24 +143,11 @@ def _view_targets(
     return ViewTargets(heat, flat_cells, centres - cells - 0.5, sizes, parts, anchors)
 
 
-def _person_boxes(camera: Camera, sample: Sample) -> tuple[Floats, Bools]:
-    """Each person's box (left, top, right, bottom) within the picture, and who is in view."""
-    ring = sample.positions[:, None] + _BODY_RADIUS * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
-    outline = np.concatenate([at_height(ring, 0), at_height(ring, sample.heights[:, None])], 1)
-    pixels, valid = camera.project(outline)
-    pixels = np.clip(pixels + 0.5, 0, np.array(camera.image_size) - 1e-3)
-    in_view = valid.all(1) & visible(camera, outline, sample.rig.walls).any(1)
-    return np.concatenate([pixels.min(1), pixels.max(1)], 1), in_view
-
-
 def _hidden(boxes: Floats, distances: Floats) -> Bools:
     """The paper's rule for who is occluded: much overlap with someone nearer."""
-    low = np.maximum(boxes[:, None, :2], boxes[:, :2])
-    shared = np.maximum(np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - low, 0).prod(2)
-    areas = (boxes[:, 2:] - boxes[:, :2]).prod(1)
-    overlaps = shared > _HIDDEN_IOU * (areas[:, None] + areas - shared)
-    hidden: Bools = (overlaps & (distances < distances[:, None])).any(1)
-    return hidden
+    shared = shared_areas(boxes, boxes)
+    overlaps = shared > _HIDDEN_IOU * (areas(boxes)[:, None] + areas(boxes) - shared)
+    return np.asarray((overlaps & (distances < distances[:, None])).any(1))
 
 
 def _box_anchors(

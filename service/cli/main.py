@@ -7,13 +7,15 @@ import sys
 import typer
 
 from calibration.errors import UserError
+from service.cli.adapt import adapt
+from service.cli.demo import demo
 from service.cli.evaluate import evaluate
 from service.cli.export import export
 from service.cli.serve import serve
 from service.cli.track import track
 from service.cli.train import train
 
-COMMANDS = (serve, track, evaluate, train, export)
+COMMANDS = (demo, serve, track, adapt, evaluate, train, export)
 
 app = typer.Typer(
     help="Live multi-camera people tracking on the floor plane.",

@@ -47,12 +47,14 @@ def train(
     if init and imagenet:
         raise UserError("--init and --imagenet both say where to start: give one")
     with needs_extra("train"):
+        from models.data.sample import Samples
         from models.training.loop import Schedule
         from service.training import runs
 
         schedule = Schedule.of(steps or (None if minutes else DEFAULT_STEPS), minutes, seed)
         runs.check_output(out, resume)
         start = runs.Start.from_imagenet(seed) if imagenet else runs.Start.from_model(init)
+        supply: Samples
         if site and truth:
             from service.training.footage import labelled_footage
 

@@ -4,23 +4,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from calibration.arrays import Picture, Size
+from calibration.arrays import Size
 from calibration.errors import UserError
 from models.data.footage import Footage, LabelledFrame
 from models.data.positions import FramePositions, read_positions
 from models.detector.settings import DetectorSettings
 from models.detector.views import plan_views
-from service.ingest.frames import FrameSet
 from service.ingest.recorded import recorded_sets
 from service.site.site import Site, load_site
-
-
-def pictures_of(frame_set: FrameSet, sizes: Mapping[str, Size]) -> dict[str, Picture]:
-    return {
-        name: frame.picture(sizes[name])
-        for name, frame in frame_set.frames.items()
-        if name in sizes
-    }
 
 
 def labelled_footage(site_file: Path, truth_file: Path, settings: DetectorSettings) -> Footage:
@@ -41,7 +32,7 @@ def labelled_frames(
     with closing(recorded_sets(site.sources)) as frame_sets:
         for frame_set in frame_sets:
             if (labels := waiting.pop(frame_set.index, None)) is not None:
-                pictures = pictures_of(frame_set, sizes)
+                pictures = frame_set.pictures(sizes)
                 frames.append(LabelledFrame(pictures, labels.positions, labels.ids))
             if not waiting:
                 return frames

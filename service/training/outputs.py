@@ -1,10 +1,10 @@
-"""Checks on the folder that a model is about to be written to."""
+"""The folder that a model is written to."""
 
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from calibration.errors import UserError
-from models.runtime.folder import MANIFEST
+from models.runtime.folder import FILES, MANIFEST, ModelFolder, write_files
 
 
 def refuse_to_replace(out: Path) -> None:
@@ -20,3 +20,7 @@ def make_writable(out: Path) -> None:
         TemporaryFile(dir=out).close()
     except OSError as error:
         raise UserError(f"cannot write a model to {out}: {error.strerror}") from None
+
+
+def copy_model(model: ModelFolder, out: Path) -> None:
+    write_files(out, {name: model.read(name) for name in FILES})

@@ -42,7 +42,7 @@ class Stream:
         size = int(np.prod(shape)) * np.dtype(dtype).itemsize
         address = checked(self._cudart.cudaMallocHost(size))
         self._free_later(self._cudart.cudaFreeHost, address)
-        array = np.frombuffer((ctypes.c_byte * size).from_address(int(address)), dtype)
+        array = np.ctypeslib.as_array((ctypes.c_byte * size).from_address(int(address))).view(dtype)
         array.fill(0)
         return array.reshape(shape)
 

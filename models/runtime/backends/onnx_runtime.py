@@ -25,6 +25,8 @@ class OnnxRuntime:
                 "this ONNX Runtime has no CUDA support: `make install-gpu` puts onnxruntime-gpu "
                 "in the place of onnxruntime"
             )
+        if device == "cuda":
+            ort.preload_dlls()  # finds CUDA and cuDNN where they were installed as wheels
         self._device = device
         self._channels = folder.settings.cell_channels
         self._encoder, self._bev = (self._session(folder, graph) for graph in (ENCODER, BEV))

@@ -1,0 +1,1 @@
+"""Labels for footage that has none."""

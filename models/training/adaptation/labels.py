@@ -1,0 +1,88 @@
+"""Model-made labels: the teacher's boxes and the detector's finds, checked against each other."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from calibration.arrays import Bools, Floats
+from calibration.coverage import PERSON_HEIGHT, at_height, visible
+from calibration.rig import Rig
+from models.data.outlines import areas, person_boxes, shared_areas
+from models.detections import Detections
+from models.training.adaptation.teacher import Boxes
+from models.training.adaptation.triangulation import Triangulation
+
+SAME_PERSON = 0.5  # metres
+CONFIDENT = 0.5  # the detector's score
+SECONDED = 0.4  # support that confirms a confident find
+CONVINCING = 1.3  # support that needs no such find: more than one view can give
+ALONE = 0.75  # the same, where only one camera looks
+DOUBTFUL = 0.6  # support from which a place is not taught as empty
+_COVERED = 0.3  # of a person's box, by some box of the teacher's
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    positions: Floats
+    unsure: Floats  # places that are taught neither as people nor as empty
+
+
+class Labeller:
+    """`rig` holds the cameras of the pictures that the teacher sees.
+
+    `boxes` and `found`, for many frames, show in which cameras the teacher can be relied on. In
+    the others, such as one straight overhead, a missing box is no evidence.
+    """
+
+    def __init__(
+        self, rig: Rig, boxes: Sequence[Mapping[str, Boxes]], found: Sequence[Detections]
+    ) -> None:
+        self._rig = rig
+        self._triangulation = Triangulation(rig)
+        totals = {name: np.zeros(2) for name in rig.cameras}
+        for frame_boxes, people in zip(boxes, found, strict=True):
+            confident = people.positions[people.scores >= CONFIDENT]
+            for name, seen in frame_boxes.items():
+                totals[name] += self._testimony(name, confident, seen).sum(1)
+        self._reliable = {name for name, (looks, boxless) in totals.items() if boxless <= looks / 2}
+
+    def label(self, boxes: Mapping[str, Boxes], found: Detections) -> Labels:
+        places = self._triangulation.places(boxes, found)
+        positions, scores = places.positions.copy(), np.zeros(len(places.positions))
+        gaps, unmatched = cdist(found.positions, positions), np.ones(len(found), bool)
+        for index in np.argsort(-found.scores):
+            if gaps[index].min(initial=np.inf) < SAME_PERSON:
+                place = gaps[index].argmin()
+                # A box says less about where the feet are than the detector does.
+                positions[place] += found.scores[index] * (
+                    found.positions[index] - positions[place]
+                )
+                scores[place], unmatched[index], gaps[:, place] = found.scores[index], False, np.inf
+
+        views, boxless = self._witnesses(positions, boxes)
+        is_person = (scores >= CONFIDENT) & (places.support >= SECONDED)
+        is_person |= (places.support >= np.where(views > 1, CONVINCING, ALONE)) & (boxless == 0)
+        is_doubtful = ~is_person & ((places.support >= DOUBTFUL) | (scores >= CONFIDENT))
+
+        # The teacher misses people who are hidden, so only a clear view of nobody refutes a find.
+        others = found.positions[unmatched & (found.scores >= CONFIDENT)]
+        views, boxless = self._witnesses(others, boxes)
+        unsure = np.vstack([positions[is_doubtful], others[boxless < np.maximum(views / 2, 1)]])
+        apart = cdist(unsure, positions[is_person]).min(1, initial=np.inf) >= SAME_PERSON
+        return Labels(positions[is_person], unsure[apart])
+
+    def _witnesses(self, positions: Floats, boxes: Mapping[str, Boxes]) -> Floats:
+        """How many reliable cameras look at each position, and how many have no box there."""
+        counts = np.zeros((2, len(positions)))
+        for name in self._reliable.intersection(boxes):
+            counts += self._testimony(name, positions, boxes[name])
+        return counts
+
+    def _testimony(self, name: str, positions: Floats, seen: Boxes) -> Bools:
+        camera, walls = self._rig.cameras[name], self._rig.walls
+        looks = visible(camera, at_height(positions, PERSON_HEIGHT / 2), walls)
+        expected = person_boxes(camera, positions, np.full(len(positions), PERSON_HEIGHT), walls)[0]
+        covered = shared_areas(expected, seen.corners).max(1, initial=0)
+        return np.stack([looks, looks & (covered < _COVERED * areas(expected))])

@@ -1,0 +1,63 @@
+"""A COCO detector that finds people in single pictures. It is too slow to serve, but knows the
+real world, which the general weights have never seen."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+from transformers import DetrForObjectDetection
+from transformers.utils import logging
+
+from calibration.arrays import Floats, Picture
+from calibration.errors import UserError
+from models.detector.settings import DetectorSettings
+from models.training.precision import mixed_precision
+
+REPOSITORY = "facebook/detr-resnet-50"
+PERSON = 1  # among COCO's classes
+VIEW_SETTINGS = DetectorSettings(person_pixels=80, margin=1.0)  # it needs larger people than ours
+_FEWEST_PIXELS = 448 * 352  # it has never seen a small picture
+_WEAKEST = 0.15
+_IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    corners: Floats  # (n, 4): left, top, right, bottom, in pixels from the picture's corner
+    scores: Floats
+
+
+def load_detr() -> DetrForObjectDetection:
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        return DetrForObjectDetection.from_pretrained(REPOSITORY, use_safetensors=True).eval()
+    except OSError as error:
+        raise UserError(
+            f"cannot download the teacher {REPOSITORY}, which is needed once: {error}"
+        ) from None
+
+
+class Teacher:
+    def __init__(self) -> None:
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._model = load_detr()
+        self._model.to(self._device, memory_format=torch.channels_last)  # type: ignore
+
+    @torch.no_grad()
+    def people_in(self, picture: Picture) -> Boxes:
+        height, width = picture.shape[:2]
+        zoom = max(np.sqrt(_FEWEST_PIXELS / (width * height)), 1)
+        white = max(np.percentile(picture[::4, ::4], 99.5), 32)  # it fails in the dark
+        image = cv2.resize(picture, None, fx=zoom, fy=zoom) / white
+        image = (image.clip(0, 1) - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
+        batch = torch.tensor(image[None], dtype=torch.float32, device=self._device)
+        with mixed_precision(self._device):
+            queries = self._model.model(batch.permute(0, 3, 1, 2)).last_hidden_state[0].float()
+        # The heads stay in single precision: bfloat16 would round a box to whole pixels or worse.
+        scores = self._model.class_labels_classifier(queries).softmax(1)[:, PERSON]
+        found = self._model.bbox_predictor(queries).sigmoid()[scores > _WEAKEST].cpu().numpy()
+        centres, sizes = found[:, :2], found[:, 2:]
+        corners = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
+        return Boxes(corners * ([width, height] * 2), scores[scores > _WEAKEST].cpu().numpy())
