@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from calibration.arrays import Floats
+from calibration.arrays import Floats, Ints
 from models.detector.settings import MAX_PEAKS
 
 _DECODER_STRIDE = 4
@@ -34,6 +34,11 @@ class Grid:
     def corners(self) -> Floats:
         """(rows + 1, columns + 1, 2), in metres."""
         return self.to_metres(lattice(self.shape[0] + 1, self.shape[1] + 1))
+
+    def at(self, flat_cells: Ints, offsets: Floats) -> Floats:
+        """In metres, the places that lie `offsets` cells from the centres of cells."""
+        cells = np.stack(np.unravel_index(flat_cells, self.shape)[::-1], 1)
+        return self.to_metres(cells + 0.5 + offsets)
 
     def to_metres(self, cells: Floats) -> Floats:
         return cells * self.cell + self.origin

@@ -4,14 +4,12 @@ The tables are inputs of the graph. A camera change rebuilds them, and never an 
 All views' feature cells lie in one list, view after view and row after row.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from calibration.arrays import Floats, Ints
-from calibration.camera import Camera
 from calibration.rig import Rig
 from models.detector.boxes import VoxelBoxes, VoxelSpace, feature_size, voxel_boxes
 from models.detector.grid import Grid
@@ -38,18 +36,19 @@ class Lookups(NamedTuple, Generic[Array]):
 
 @dataclass(frozen=True, eq=False)
 class RigTables:
+    rig: Rig
     grid: Grid
     lookups: Lookups[Ints]
     directions: tuple[Floats, ...]  # for each view, as the encoder takes them
     cell_starts: Ints  # (views + 1,): where each view's feature cells begin
 
 
-def build_tables(views: Mapping[str, Camera], rig: Rig, settings: DetectorSettings) -> RigTables:
-    """Tables for the rig's floor, seen through `views`: cameras as scaled and cropped."""
+def build_tables(rig: Rig, settings: DetectorSettings) -> RigTables:
+    """The rig's cameras are those of the pictures that the encoder gets: scaled and cropped."""
     floor = replace(rig, area=rig.area.buffer(settings.margin, join_style="mitre"))
     grid = Grid.over(floor.area, settings.cell)
     space = VoxelSpace.above(grid, floor.contains(grid.centres()), settings)
-    cameras = list(views.values())
+    cameras = list(rig.cameras.values())
     sizes = np.array([feature_size(camera, settings) for camera in cameras])
     cell_starts = np.concatenate([[0], np.cumsum(sizes.prod(1))])
 
@@ -69,6 +68,7 @@ def build_tables(views: Mapping[str, Camera], rig: Rig, settings: DetectorSettin
         voxel_rows,
     )
     return RigTables(
+        rig,
         grid,
         Lookups(*(np.ascontiguousarray(table, np.int32) for table in lookups)),
         tuple(viewing_directions(camera) for camera in cameras),

@@ -1,18 +1,19 @@
 """Pictures in, people out: a model, a back end and a rig put together."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.special import expit, logit
 
 from calibration.arrays import Picture
 from calibration.rig import Rig
 from models.detections import Detections
-from models.detector.grid import Grid
+from models.detector.explaining import UNRIVALLED, explaining_away
 from models.detector.settings import DetectorSettings
-from models.detector.tables import build_tables
+from models.detector.tables import RigTables, build_tables
 from models.detector.views import plan_views
 from models.runtime.backend import Backend
 from models.runtime.choice import choose_backend
@@ -20,6 +21,7 @@ from models.runtime.folder import ModelFolder
 from models.runtime.graphs import Peaks
 
 _NEAREST_NEIGHBOUR = 0.25  # metres; two peaks closer than this are one person
+_SUREST = 1 - 1e-6  # keeps the log odds finite
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,8 @@ class RigDetector:
         self.picture_sizes = {name: view.picture_size for name, view in self._views.items()}
         if self._views:
             cameras = {name: view.camera for name, view in self._views.items()}
-            tables = build_tables(cameras, rig, detector.settings)
-            self._grid, self._run = tables.grid, detector.backend.load(tables)
+            self._tables = build_tables(replace(rig, cameras=cameras), detector.settings)
+            self._run = detector.backend.load(self._tables)
 
     def detect(self, pictures: Mapping[str, Picture]) -> Detections:
         """The people in whole pictures of `picture_sizes`, from any of the cameras.
@@ -69,15 +71,19 @@ class RigDetector:
         ]
         if all(crop is None for crop in crops):
             return Detections.empty()
-        return decode(self._run(crops), self._grid, self._weakest)
+        return decode(self._run(crops), self._tables, pictures.keys(), self._weakest)
 
 
-def decode(peaks: Peaks, grid: Grid, weakest: float) -> Detections:
-    """The peaks that score at least `weakest`, in metres, best first."""
-    chosen = np.flatnonzero(peaks.scores >= weakest)
-    chosen = chosen[np.argsort(-peaks.scores[chosen], kind="stable")]
-    cells = np.stack(np.unravel_index(peaks.peak_cells[chosen], grid.shape)[::-1], 1)
-    positions = grid.to_metres(cells + 0.5 + peaks.offsets[chosen])
-    kept = np.ones(len(chosen), bool)
-    kept[KDTree(positions).query_pairs(_NEAREST_NEIGHBOUR, output_type="ndarray")[:, 1]] = False
-    return Detections(positions, peaks.scores[chosen], peaks.embeddings[chosen])[kept]
+def decode(peaks: Peaks, tables: RigTables, present: Container[str], weakest: float) -> Detections:
+    """The people who score at least `weakest`, in metres, best first."""
+    chosen = np.flatnonzero(peaks.scores >= expit(logit(weakest) - UNRIVALLED))
+    positions = tables.grid.at(peaks.peak_cells[chosen], peaks.offsets[chosen])
+    scores = peaks.scores[chosen].astype(float).clip(max=_SUREST)
+    cameras = [camera for name, camera in tables.rig.cameras.items() if name in present]
+    scores = expit(logit(scores) + explaining_away(cameras, tables.rig.walls, positions, scores))
+    order = np.argsort(-scores, kind="stable")
+    found = Detections(positions, scores, peaks.embeddings[chosen])[order]
+    kept = found.scores >= weakest
+    doubles = KDTree(found.positions).query_pairs(_NEAREST_NEIGHBOUR, output_type="ndarray")
+    kept[doubles[:, 1]] = False
+    return found[kept]

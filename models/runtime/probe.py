@@ -33,4 +33,4 @@ def probe_scene(settings: DetectorSettings) -> tuple[RigTables, list[Picture]]:
         np.asarray(cv2.resize(rng.integers(256, size=(9, 23, 3), dtype=np.uint8), size), np.uint8)
         for *_, size in _CAMERAS
     ]
-    return build_tables(cameras, rig, settings.model_copy(update={"margin": 0})), pictures
+    return build_tables(rig, settings.model_copy(update={"margin": 0})), pictures

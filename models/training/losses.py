@@ -9,12 +9,13 @@ from scipy.spatial.distance import cdist
 from torch import Tensor, nn
 
 from calibration.arrays import Bools, Floats, Ints
+from models.detector.explaining import explaining_away
 from models.detector.layers import gather, unit_length
 from models.detector.network import FloorMaps, Network, highest_peaks
 from models.detector.settings import DetectorSettings
 from models.detector.tables import Lookups
 from models.training.precision import mixed_precision
-from models.training.targets import Anchors, Example, FloorTargets, ViewTargets
+from models.training.targets import Anchors, Example, ViewTargets
 
 # Short runs cannot afford to spend their few gradients evenly: finding people comes first.
 WEIGHTS = {
@@ -66,7 +67,7 @@ class Objective(nn.Module):
         terms = {
             "bev_centre": focal_loss(maps.occupancy, floor.heat, floor.known) / people,
             "bev_offset": _l1(_rows(maps.offsets, floor.near_cells), floor.offsets) / (18 * people),
-            "confidence": _confidence_loss(network, maps, floor) / people,
+            "confidence": _confidence_loss(network, maps, example) / people,
             "boxes_2d": torch.stack([_box_loss(network, *view) for view in views]).mean(),
             "body_parts": torch.stack([_part_loss(network, *view) for view in views]).mean(),
             "reid_2d": self.reid_2d(unit_length(reid_2d), in_views.people, example.identities),
@@ -109,24 +110,25 @@ def focal_loss(logits: Tensor, heat: Floats, known: Bools | bool = True) -> Tens
     return -(hits * F.logsigmoid(logits) + misses * F.logsigmoid(-logits)).sum()
 
 
-def _confidence_loss(network: Network, maps: FloorMaps, floor: FloorTargets) -> Tensor:
+def _confidence_loss(network: Network, maps: FloorMaps, example: Example) -> Tensor:
     """Teach the confidence head which of the present peaks would count as a hit."""
+    floor, grid, rig = example.floor, example.tables.grid, example.tables.rig
     heights, peaks = highest_peaks(maps.occupancy.detach(), 2 * len(floor.positions) + 16)
-    cells = peaks.cpu().numpy()
-    places = np.stack(np.unravel_index(cells, floor.heat.shape)[::-1], 1) + 0.5
-    places += gather(maps.offsets, peaks).detach().cpu().numpy()
-    gaps = cdist(places, floor.positions) * network.settings.cell
-    hits = np.zeros(len(cells))
+    cells, logits = peaks.cpu().numpy(), network.bev.confidence(maps, peaks, heights)
+    places = grid.at(cells, gather(maps.offsets, peaks).detach().cpu().numpy())
+    scores = logits.detach().sigmoid().cpu().numpy()
+    logits = logits + _tensor(
+        explaining_away(rig.cameras.values(), rig.walls, places, scores), logits
+    )
+
+    gaps, hits = cdist(places, grid.to_metres(floor.positions)), np.zeros(len(cells))
     for peak, to_people in enumerate(gaps):  # highest first, and each person is found once
         if to_people.min(initial=np.inf) < _MATCH_RADIUS:
             hits[peak] = 1
             gaps[:, to_people.argmin()] = np.inf
     counted = floor.known.ravel()[cells] & (heights.cpu().numpy() > -4)
     return F.binary_cross_entropy_with_logits(
-        network.bev.confidence(maps, peaks, heights),
-        _tensor(hits, heights),
-        _tensor(counted * 1.0, heights),
-        reduction="sum",
+        logits, _tensor(hits, logits), _tensor(counted * 1.0, logits), reduction="sum"
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from calibration.arrays import Bools, Floats, Ints, Picture
-from models.data.outlines import areas, person_boxes, shared_areas
+from calibration.outlines import areas, in_view, overlaps, person_boxes
 from models.data.sample import Sample
 from models.detector.grid import lattice
 from models.detector.settings import TRUNK_STRIDE, DetectorSettings
@@ -59,7 +59,7 @@ class Example:
 
 
 def make_example(sample: Sample, settings: DetectorSettings, rng: np.random.Generator) -> Example:
-    tables = build_tables(sample.rig.cameras, sample.rig, settings)
+    tables = build_tables(sample.rig, settings)
     views = tuple(_view_targets(sample, name, settings, rng) for name in sample.rig.cameras)
     floor = _floor_targets(sample, tables, rng)
     return Example(
@@ -116,7 +116,8 @@ def _view_targets(
     sample: Sample, name: str, settings: DetectorSettings, rng: np.random.Generator
 ) -> ViewTargets:
     camera = sample.rig.cameras[name]
-    boxes, in_view = person_boxes(camera, sample.positions, sample.heights, sample.rig.walls)
+    boxes = person_boxes(camera, sample.positions, sample.heights)
+    shows = in_view(camera, sample.positions, sample.heights, sample.rig.walls)
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2
     across, down = settings.stride
     parts = None
@@ -126,11 +127,11 @@ def _view_targets(
         shuffled = rng.permutation(np.flatnonzero(person >= 0))
         shown, first, counts = np.unique(person[shuffled], return_index=True, return_counts=True)
         box_cells = areas(boxes[shown]) / (across * down)
-        clear = in_view[shown] & (counts > 0.15 * box_cells)
+        clear = shows[shown] & (counts > 0.15 * box_cells)
         anchors = Anchors(shuffled[first[clear]], shown[clear].astype(int))
     else:
         distances = np.linalg.norm(sample.positions - camera.position[:2], axis=1)
-        shown = np.flatnonzero(in_view & ~_hidden(boxes, distances))
+        shown = np.flatnonzero(shows & ~_hidden(boxes, distances))
         column, row = (centres[shown] // settings.stride).astype(int).T
         anchors = Anchors(row * (camera.image_size[0] // across) + column, shown)
 
@@ -145,9 +146,7 @@ def _view_targets(
 
 def _hidden(boxes: Floats, distances: Floats) -> Bools:
     """The paper's rule for who is occluded: much overlap with someone nearer."""
-    shared = shared_areas(boxes, boxes)
-    overlaps = shared > _HIDDEN_IOU * (areas(boxes)[:, None] + areas(boxes) - shared)
-    return np.asarray((overlaps & (distances < distances[:, None])).any(1))
+    return (overlaps(boxes) * (distances < distances[:, None])).max(1, initial=0) > _HIDDEN_IOU
 
 
 def _box_anchors(

@@ -16,7 +16,7 @@ from models.evaluation.detection import DETECTION_DISTANCE, detection_scores
 from models.evaluation.pairs import pair_frames
 from models.runtime.detector import Detector, decode
 
-_WEAKEST = 0.02
+_WEAKEST = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +45,9 @@ def outcomes_on(detector: Detector, samples: Iterable[Sample]) -> list[Outcome]:
     """The samples' pictures are taken as they are, with no scaling or cropping."""
     outcomes = []
     for sample in samples:
-        tables = build_tables(sample.rig.cameras, sample.rig, detector.settings)
+        tables = build_tables(sample.rig, detector.settings)
         pictures = [np.ascontiguousarray(sample.pictures[name]) for name in sample.rig.cameras]
-        found = decode(detector.backend.load(tables)(pictures), tables.grid, _WEAKEST)
+        found = decode(detector.backend.load(tables)(pictures), tables, sample.pictures, _WEAKEST)
         outcomes.append(Outcome.within(sample.rig, found, sample.positions, sample.unsure))
     return outcomes
 

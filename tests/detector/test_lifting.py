@@ -14,7 +14,7 @@ from tests.support import equations  # isort: skip
 
 
 def fused_volume(network, rig, feature_maps, present):
-    tables = build_tables(rig.cameras, rig, network.settings)
+    tables = build_tables(rig, network.settings)
     cells = np.concatenate([m.reshape(-1, m.shape[2]) for m in feature_maps.values()])
     maps = network.bev.floor_maps(
         torch.tensor(cells),
@@ -83,7 +83,7 @@ def test_tables_give_the_volume_of_the_equations(seed, count, settings):
 
 def test_the_rigs_above_include_bins_too_large_for_four_look_ups():
     rig = random_rig(np.random.default_rng(2), 6)
-    assert build_tables(rig.cameras, rig, random_network().settings).lookups.large_bins.shape[0] > 4
+    assert build_tables(rig, random_network().settings).lookups.large_bins.shape[0] > 4
 
 
 def fuse(values, reid):
@@ -112,7 +112,7 @@ def test_nothing_is_lifted_from_behind_a_wall_or_under_a_mask():
     (camera,) = rig.cameras.values()
 
     def seen_cells(rig):
-        tables = build_tables(rig.cameras, rig, network.settings)
+        tables = build_tables(rig, network.settings)
         seen = (tables.lookups.voxel_rows < len(tables.lookups.slots) - 1).any(2)
         return tables.grid.centres()[seen]
 

@@ -7,8 +7,8 @@ import pytest
 import shapely
 from scipy.spatial.distance import cdist
 
+from calibration.outlines import in_view, person_boxes
 from calibration.rig import Rig
-from models.data.outlines import person_boxes
 from models.detections import Detections
 from models.training.adaptation.labels import Labeller
 from models.training.adaptation.teacher import Boxes
@@ -24,8 +24,8 @@ NOBODY = np.empty((0, 2))
 def boxes_of(people, rig=RIG):
     boxes = {}
     for name, camera in rig.cameras.items():
-        corners, in_view = person_boxes(camera, people, np.full(len(people), 1.75), ())
-        boxes[name] = Boxes(corners[in_view], np.full(in_view.sum(), 0.98))
+        corners = person_boxes(camera, people[in_view(camera, people, 1.75, ())], 1.75)
+        boxes[name] = Boxes(corners, np.full(len(corners), 0.98))
     return boxes
 
 

@@ -37,10 +37,10 @@ def random_crowd(
     people: list[Person] = []
 
     def add(position: Floats, heading: float, speed: float) -> None:
-        if (
-            people
-            and min(np.hypot(*(np.array([p.position for p in people]) - position).T)) < CLOSEST
-        ):
+        others = np.reshape([person.position for person in people], (-1, 2))
+        # In real crowds few stand nearer than 0.6 m. More here would teach it to see double.
+        room = CLOSEST if chance.happens(0.3) else 0.65
+        if np.hypot(*(others - position).T).min(initial=np.inf) < room:
             return
         stance = "upright" if speed else "seated" if lounge else chance.pick(_STILL)
         pose = Bearing.random(chance, stance).pose(chance.angle(), speed)
@@ -60,7 +60,7 @@ def random_crowd(
             add(spot, heading, speed)
             while len(people) < wanted and chance.happens(sociable):
                 side = chance.angle()
-                spot = spot + chance.triangular(CLOSEST, 1.1, 0.55) * np.array(
+                spot = spot + chance.triangular(CLOSEST, 1.3, 0.7) * np.array(
                     [np.cos(side), np.sin(side)]
                 )
                 if not (stage.is_free(spot[None])[0] and rig.contains(spot) == in_area):

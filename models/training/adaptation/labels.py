@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 
 from calibration.arrays import Bools, Floats
 from calibration.coverage import PERSON_HEIGHT, at_height, visible
+from calibration.outlines import areas, person_boxes, shared_areas
 from calibration.rig import Rig
-from models.data.outlines import areas, person_boxes, shared_areas
 from models.detections import Detections
 from models.training.adaptation.teacher import Boxes
 from models.training.adaptation.triangulation import Triangulation
@@ -83,6 +83,6 @@ class Labeller:
     def _testimony(self, name: str, positions: Floats, seen: Boxes) -> Bools:
         camera, walls = self._rig.cameras[name], self._rig.walls
         looks = visible(camera, at_height(positions, PERSON_HEIGHT / 2), walls)
-        expected = person_boxes(camera, positions, np.full(len(positions), PERSON_HEIGHT), walls)[0]
+        expected = person_boxes(camera, positions, PERSON_HEIGHT)
         covered = shared_areas(expected, seen.corners).max(1, initial=0)
         return np.stack([looks, looks & (covered < _COVERED * areas(expected))])

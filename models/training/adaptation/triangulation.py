@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 from calibration.arrays import Floats, Ints
 from calibration.camera import Camera
 from calibration.coverage import person_pixels
+from calibration.outlines import in_view, person_boxes
 from calibration.rig import Rig
-from models.data.outlines import person_boxes
 from models.detections import Detections
 from models.detector.grid import Grid
 from models.training.adaptation.teacher import Boxes
@@ -83,10 +83,10 @@ class Triangulation:
 
 class _View:
     def __init__(self, camera: Camera, positions: Floats, heights: Floats, rig: Rig) -> None:
-        expected, in_view = person_boxes(camera, positions, heights, rig.walls)
-        self.figures: Ints = np.flatnonzero(in_view)
-        self._marks = _marks(expected[in_view])
-        self._scales = person_pixels(camera, positions[in_view]).astype(np.float32)
+        self.figures: Ints = np.flatnonzero(in_view(camera, positions, heights, rig.walls))
+        positions, heights = positions[self.figures], heights[self.figures]
+        self._marks = _marks(person_boxes(camera, positions, heights))
+        self._scales = person_pixels(camera, positions).astype(np.float32)
 
     def fits(self, boxes: Boxes) -> Floats:
         """(boxes, figures), from 0 to the box's score."""
