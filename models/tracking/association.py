@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from calibration.arrays import Bools, Floats, Ints
+from calibration.arrays import Floats, Ints
 from models.detections import Detections
 from models.tracking.appearance import Appearance
 from models.tracking.assignment import best_pairs, pairs_within
@@ -15,9 +15,12 @@ STRANGER_DENSITY = 0.003  # per m²: how readily a detection is put down to a ne
 TAIL = 6.0  # degrees of freedom of the residual: people swerve, and detections jump
 TENTATIVE_COST = 1.0
 WEAK_COST = 2.5  # for each factor e that a score lies under the threshold
+SURE_GAIN = 4.0  # for a score of 1, which is no ghost and so must be somebody
 RESUME_WITHIN = (0.3, 0.6)  # m from its prediction, at which a lost track skips stage 2
 RESUME_DOUBT = 0.5  # unless its looks speak against it by this much
 CONVINCING_WITHIN = 0.9  # m from the prediction
+LEAST_CONVICTION = 0.4  # of a score at the threshold, which so takes longer to confirm a track
+FULLY_CONVINCING = 0.25  # sureness
 
 # Stage 2
 HEADING_KNOWN_AFTER = 0.48  # s
@@ -41,8 +44,8 @@ class Association:
         self._settings = settings
         self._life, self._motion, self._appearance = life, motion, appearance
 
-    def follow(self, detections: Detections, threshold: float) -> tuple[Ints, Ints, Bools]:
-        """Stage 1: tracks, their detections, and which of these matches are convincing."""
+    def follow(self, detections: Detections, threshold: float) -> tuple[Ints, Ints, Floats]:
+        """Stage 1: tracks, their detections, and how convincing each match is, from 0 to 1."""
         life, lost = self._life, self._life.lost
         # A lost track's gate stops short of where it vanished, which may be a door.
         travelled = np.linalg.norm(self._motion.velocities, axis=1) * life.unseen
@@ -51,18 +54,21 @@ class Association:
         variance = self._motion.detection_variance[rows]
         strong = detections.scores[found] >= threshold
         shortfall = np.log(np.maximum(threshold / detections.scores[found].clip(1e-6), 1))
+        sureness = ((detections.scores[found] - threshold) / (1 - threshold)).clip(0) ** 2
         looks = self._appearance.evidence(rows, detections.embeddings[found])
         gains = (
             -np.log(2 * np.pi * variance * STRANGER_DENSITY)
             - (TAIL / 2 + 1) * np.log1p(distances**2 / (TAIL * variance))
             + looks
             - WEAK_COST * shortfall
+            + SURE_GAIN * sureness
             - TENTATIVE_COST * ~life.confirmed[rows]
         )
         allowed = ~lost[rows] | (strong & (looks > -RESUME_DOUBT))
         chosen = best_pairs(rows, found, gains * allowed)
-        convincing = strong & (distances <= CONVINCING_WITHIN)
-        return rows[chosen], found[chosen], convincing[chosen]
+        conviction = np.interp(sureness, (0, FULLY_CONVINCING), (LEAST_CONVICTION, 1))
+        conviction *= strong & (distances <= CONVINCING_WITHIN)
+        return rows[chosen], found[chosen], conviction[chosen]
 
     def recover(self, newcomers: Ints) -> tuple[Ints, Ints, Ints]:
         """Stage 2: newcomers who continue a hidden track, those tracks, and the strangers.

@@ -60,14 +60,14 @@ class Lifecycle(Columns):
         self.unseen += elapsed
         self._doubted += elapsed
 
-    def observe(self, rows: Ints, scores: Floats, convincing: Bools, elapsed: float) -> None:
+    def observe(self, rows: Ints, scores: Floats, conviction: Floats, elapsed: float) -> None:
         """Takes in this step's matches. Any match keeps a track; convincing ones confirm it."""
         self.observed[:] = False
         self.observed[rows] = True
         self.scores[rows] = scores
         self.unseen[rows] = 0
-        self._doubted[rows[convincing]] = 0
-        self._support[rows[convincing]] += elapsed
+        self._doubted[rows[conviction > 0]] = 0
+        self._support[rows] += conviction * elapsed
         self._support[~self.observed] -= elapsed
 
     def confirm(self, rows: Ints) -> None:

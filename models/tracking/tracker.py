@@ -81,9 +81,9 @@ class Tracker:
         if len(detections) and dimensions != self._appearance.means.shape[1]:
             self._appearance.forget(dimensions)
 
-        rows, found, convincing = self._association.follow(detections, self._threshold)
+        rows, found, conviction = self._association.follow(detections, self._threshold)
         matched = detections[found]
-        self._life.observe(rows, matched.scores, convincing, elapsed)
+        self._life.observe(rows, matched.scores, conviction, elapsed)
         self._motion.correct(rows, matched.positions)
         self._appearance.observe(rows, matched.positions, matched.embeddings, elapsed)
 

@@ -159,3 +159,12 @@ def test_ids_survive_a_model_with_other_embeddings_and_another_threshold():
         ids.add(tuple(tracks.ids[np.argsort(tracks.positions[:, 1])]))
     assert ids == {(), (1, 2)}
     assert len(tracks) == 2
+
+
+def test_somebody_who_turns_is_followed_and_not_the_ghost_ahead():
+    tracker, no_looks = Tracker(THRESHOLD), np.empty((2, 0))
+    for step in range(9):
+        tracker.update(Detections(np.array([[step / 3, 0]]), np.ones(1), no_looks[:1]), step / 3)
+    ghost_and_person = Detections(np.array([[3.1, 0.1], [2.7, 0.5]]), np.array([0.45, 1]), no_looks)
+    tracks = tracker.update(ghost_and_person, 3)
+    assert tracks.ids.tolist() == [1] and tracks.positions[0, 1] > 0.2
