@@ -54,7 +54,9 @@ def coded_clip(numbers, fps=25, *, codec="h264", size=SIZE, b_frames=0, keyframe
 
 def write_clip(path, numbers, fps=25, *, size=SIZE, rotation=0, codec="h264"):
     with av.open(str(path), "w") as output:
-        options = {"preset": "ultrafast", "g": "10", "x265-params": "log-level=none:pools=none"}
+        options = {"preset": "ultrafast", "g": "10"}
+        if codec != "h264":
+            options["x265-params"] = "log-level=none:pools=none"
         stream = output.add_stream(ENCODERS[codec][0], fps, options, width=size[0], height=size[1])
         if rotation:
             stream.set_display_rotation(rotation)

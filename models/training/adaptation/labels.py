@@ -15,10 +15,10 @@ from models.training.adaptation.teacher import Boxes
 from models.training.adaptation.triangulation import Triangulation
 
 SAME_PERSON = 0.5  # metres
-CONFIDENT = 0.5  # the detector's score
-SECONDED = 0.4  # support that confirms a confident find
-CONVINCING = 1.3  # support that needs no such find: more than one view can give
-ALONE = 0.75  # the same, where only one camera looks
+CONFIDENT = 0.4  # the detector's score
+CONVINCING = 1.25  # support that needs no confident find: more than one view can give
+ALONE = 0.9  # the same, where only one camera looks
+BOXLESS = 0.3  # what each view with no box there takes from it
 DOUBTFUL = 0.6  # support from which a place is not taught as empty
 _COVERED = 0.3  # of a person's box, by some box of the teacher's
 
@@ -62,9 +62,9 @@ class Labeller:
                 scores[place], unmatched[index], gaps[:, place] = found.scores[index], False, np.inf
 
         views, boxless = self._witnesses(positions, boxes)
-        is_person = (scores >= CONFIDENT) & (places.support >= SECONDED)
-        is_person |= (places.support >= np.where(views > 1, CONVINCING, ALONE)) & (boxless == 0)
-        is_doubtful = ~is_person & ((places.support >= DOUBTFUL) | (scores >= CONFIDENT))
+        convinces = places.support - BOXLESS * boxless >= np.where(views > 1, CONVINCING, ALONE)
+        is_person = convinces | (scores >= CONFIDENT)
+        is_doubtful = ~is_person & (places.support >= DOUBTFUL)
 
         # The teacher misses people who are hidden, so only a clear view of nobody refutes a find.
         others = found.positions[unmatched & (found.scores >= CONFIDENT)]

@@ -9,8 +9,9 @@ import torch
 from transformers import DetrForObjectDetection
 from transformers.utils import logging
 
-from calibration.arrays import Floats, Picture
+from calibration.arrays import Floats, Picture, Size
 from calibration.errors import UserError
+from calibration.outlines import overlaps
 from models.detector.settings import DetectorSettings
 from models.training.precision import mixed_precision
 
@@ -19,6 +20,7 @@ PERSON = 1  # among COCO's classes
 VIEW_SETTINGS = DetectorSettings(person_pixels=80, margin=1.0)  # it needs larger people than ours
 _FEWEST_PIXELS = 448 * 352  # it has never seen a small picture
 _WEAKEST = 0.15
+_SAME_BOX = 0.7  # intersection over union
 _IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -57,7 +59,14 @@ class Teacher:
             queries = self._model.model(batch.permute(0, 3, 1, 2)).last_hidden_state[0].float()
         # The heads stay in single precision: bfloat16 would round a box to whole pixels or worse.
         scores = self._model.class_labels_classifier(queries).softmax(1)[:, PERSON]
-        found = self._model.bbox_predictor(queries).sigmoid()[scores > _WEAKEST].cpu().numpy()
-        centres, sizes = found[:, :2], found[:, 2:]
-        corners = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
-        return Boxes(corners * ([width, height] * 2), scores[scores > _WEAKEST].cpu().numpy())
+        found = self._model.bbox_predictor(queries).sigmoid().cpu().numpy()
+        return _distinct(found * ([width, height] * 2), scores.cpu().numpy(), (width, height))
+
+
+def _distinct(centres_and_sizes: Floats, scores: Floats, size: Size) -> Boxes:
+    """In a blurred picture it boxes some people twice, which would pass for a second witness."""
+    centres, sizes = np.hsplit(centres_and_sizes, 2)
+    corners = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, size * 2)
+    rivals = (overlaps(corners) * (scores > scores[:, None])).max(1)
+    kept = (scores > _WEAKEST) & (rivals < _SAME_BOX)
+    return Boxes(corners[kept], scores[kept])

@@ -19,8 +19,8 @@ _SPACING = 0.1  # metres
 _MARGIN = 1.5  # metres; people just outside the area must be able to claim their own boxes
 _HEIGHTS = 1.55, 1.7, 1.85
 # How far a box's middle, top and bottom may be off, as shares of the person's height.
-_SPREADS = np.array([0.09, 0.07, 0.08], np.float32)
-_HIDDEN_FEET = 2.0  # the most that a box is faulted for ending too high
+_SPREADS = np.array([0.115, 0.09, 0.1], np.float32)
+_HIDDEN_FEET = 1.5  # the most that a box is faulted for ending too high
 _NEAREST = 0.35  # metres between two people
 _LEAST_SUPPORT = 0.3
 _HINT_WEIGHT = 0.8

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from calibration.rig import Rig
 from models.detections import Detections
-from models.training.adaptation.labels import Labeller
+from models.training.adaptation.labels import SAME_PERSON, Labeller
 from models.training.adaptation.teacher import Boxes
 from models.training.validation import Outcome, scores_at
 
@@ -55,4 +56,8 @@ def held_out_moda(
 def _joined(first: Detections, second: Detections) -> Detections:
     scores = np.concatenate([first.scores, second.scores])
     positions = np.vstack([first.positions, second.positions])
-    return Detections(positions, scores, np.empty((len(scores), 0)))
+    # Of two finds of one person only the stronger stays, or the other would claim a second place.
+    same = cdist(first.positions, second.positions) < SAME_PERSON
+    stronger = first.scores[:, None] >= second.scores
+    beaten = np.append((same & ~stronger).any(1), (same & stronger).any(0))
+    return Detections(positions, scores, np.empty((len(scores), 0)))[~beaten]
