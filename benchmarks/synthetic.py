@@ -20,33 +20,30 @@ KINDS = {
     "light": ("normal", "dim", "monochrome"),
 }
 THRESHOLDS = 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7
-EMPTY_FPS = 5
+EMPTY, EMPTY_FPS = Conditions(people=0), 5
 
 
-def haunted_scenes(detector: Detector, scenes: SceneGenerator, count: int) -> list[int]:
-    """The seeds of the empty scenes in which a track is confirmed, within a second."""
-    haunted = []
-    for seed in range(count):
-        tracker, frames = (
-            Tracker(detector.threshold),
-            scenes.sequence(seed, 1, EMPTY_FPS, Conditions(people=0)),
-        )
-        for index, outcome in enumerate(outcomes_on(detector, frames)):
-            found = outcome.found[outcome.found.scores >= detector.threshold / 2]
-            if len(tracker.update(found, index / EMPTY_FPS).ids):
-                haunted.append(seed)
-                break
-    return haunted
+def phantom_score(detector: Detector, scenes: SceneGenerator, seed: int) -> float:
+    """The score of a track that is confirmed within a second of an empty scene, or else 0."""
+    tracker, frames = Tracker(detector.threshold), scenes.sequence(seed, 1, EMPTY_FPS, EMPTY)
+    for index, frame in enumerate(frames):
+        found = outcomes_on(detector, [frame])[0].found
+        if not len(found):  # not even a faint candidate, and the frames differ only in noise
+            break
+        tracks = tracker.update(found[found.scores >= detector.threshold / 2], index / EMPTY_FPS)
+        if len(tracks):
+            return float(tracks.scores.max())
+    return 0.0
 
 
 def main(
     assets: Path,
     model: Annotated[Path | None, typer.Option(help="Default: the packaged model.")] = None,
-    scenes: Annotated[int, typer.Option(help="For each row.")] = 60,
+    scenes: Annotated[int, typer.Option(help="For each row.")] = 50,
     empty_scenes: int = 300,
 ) -> None:
     detector, generator = Detector.open(model), SceneGenerator(assets, "validation")
-    outcomes = outcomes_on(detector, map(generator.sample, range(5 * scenes)))
+    outcomes = outcomes_on(detector, map(generator.sample, range(6 * scenes)))
     print("MODA by threshold:", {t: round(scores_at(outcomes, t)["moda"], 1) for t in THRESHOLDS})
 
     print("\n| Condition | MODA | Precision | Recall |\n|---|---|---|---|")
@@ -59,8 +56,9 @@ def main(
             cells = " | ".join(f"{result[key]:.0f}" for key in ("moda", "precision", "recall"))
             print(f"| {kind} {value} | {cells} |", flush=True)
 
-    haunted = haunted_scenes(detector, generator, empty_scenes)
-    print(f"\nEmpty scenes with a confirmed track: {len(haunted)} of {empty_scenes} {haunted}")
+    scores = {seed: phantom_score(detector, generator, seed) for seed in range(empty_scenes)}
+    phantoms = {seed: round(score, 2) for seed, score in scores.items() if score}
+    print(f"\nEmpty scenes with a confirmed track: {len(phantoms)} of {empty_scenes} {phantoms}")
 
 
 if __name__ == "__main__":

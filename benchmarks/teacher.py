@@ -39,9 +39,8 @@ def main() -> None:
         "The detector": scores_at(ours, detector.threshold),
         "Labels from both": scores_at(labels, 0),
     }.items():
-        print(
-            f"| {name} | {result['moda']:.0f} | {result['precision']:.0f} | {result['recall']:.0f} |"
-        )
+        cells = " | ".join(f"{result[key]:.0f}" for key in ("moda", "precision", "recall"))
+        print(f"| {name} | {cells} |")
 
 
 if __name__ == "__main__":
