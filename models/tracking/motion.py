@@ -17,6 +17,7 @@ class Motion(Columns):
         self._drift = settings.velocity_drift**2
         self.positions: Floats = np.empty((0, 2))
         self.velocities: Floats = np.empty((0, 2))
+        self._origins: Floats = np.empty((0, 2))
         self._position_variance: Floats = np.empty(0)
         self._covariance: Floats = np.empty(0)
         self._velocity_variance: Floats = np.empty(0)
@@ -26,10 +27,16 @@ class Motion(Columns):
         """How far from its prediction each track's detection is expected, in m² along an axis."""
         return self._position_variance + self._noise
 
+    @property
+    def displacements(self) -> Floats:
+        """How far each track is from where it was first seen."""
+        return np.linalg.norm(self.positions - self._origins, axis=1)
+
     def start(self, positions: Floats) -> None:
         self._append(
             len(positions),
             positions=positions,
+            _origins=positions,
             _position_variance=self._noise,
             _velocity_variance=FIRST_SPEED_SPREAD**2,
         )

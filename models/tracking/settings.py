@@ -16,6 +16,8 @@ class TrackerSettings:
 
     # Lifecycle
     confirm_after: float = 0.18  # s of detections. More: fewer ghosts, later first positions
+    still_within: float = 0.2  # m from its first place, within which a track may be furniture
+    still_score: float = 0.97  # that confirms it even so. More: fewer phantoms, later idlers
     predict_for: float = 0.7  # s that a hidden track stays published. More: bridges, overshoots
     lost_after: float = 0.9  # s unseen, after which a track must be recognised to go on
     keep_for: float = 6.0  # s that a hidden track can come back. More: longer gaps, more mix-ups

@@ -30,7 +30,7 @@ class Tracker:
         ids: Iterator[int] | None = None,
         settings: TrackerSettings = DEFAULT_SETTINGS,
     ) -> None:
-        self._threshold = threshold
+        self._threshold, self._settings = threshold, settings
         self._time: float | None = None
         self._life = Lifecycle(settings, itertools.count(1) if ids is None else ids)
         self._motion = Motion(settings)
@@ -104,4 +104,6 @@ class Tracker:
         heirs, hidden, strangers = self._association.recover(newcomers)
         life.inherit(heirs, hidden)
         self._appearance.inherit(heirs, hidden)
-        life.confirm(strangers)
+        # A coat stand may score as a half-hidden person does, but it never moves.
+        has_moved = self._motion.displacements[strangers] > self._settings.still_within
+        life.confirm(strangers[has_moved | (life.scores[strangers] >= self._settings.still_score)])

@@ -31,7 +31,7 @@ def render(assets: Path, out: Path = Path(__file__).parent / "scene") -> None:
         for name, camera in rig.cameras.items():
             videos[name] = stack.enter_context(av.open(out / f"{name}.mp4", "w"))
             streams[name] = stream = videos[name].add_stream("h264", _FPS, _H264)
-            stream.width, stream.height = camera.image_size
+            stream.cctx.width, stream.cctx.height = camera.image_size
         visits: dict[int, int] = {}
         visit_ids = count(1)
         for frame, sample in enumerate(film_lobby(generator, _FPS)):

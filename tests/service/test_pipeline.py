@@ -42,7 +42,7 @@ def test_a_walk_through_a_zone_and_out_of_the_area(site):
         "seq": 9,
         "time": 1.6,
         "cameras": ["door"],
-        "tracks": [{**person, "score": near(0.9), "state": "tracked", "zones": ["queue"]}],
+        "tracks": [{**person, "score": near(0.99), "state": "tracked", "zones": ["queue"]}],
         "events": [],
     }
     assert messages[13]["tracks"][0]["zones"] == []

@@ -26,7 +26,7 @@ def copy_site(site_file, folder, change=lambda picture, _: picture, frames=None)
         recording = list(islice(read_file(source), frames))
         with av.open(folder / f"{source.id}.mkv", "w") as video:
             stream = video.add_stream("h264", 1000, {"crf": "18", "preset": "ultrafast", "bf": "0"})
-            stream.width, stream.height = recording[0][1].size
+            stream.cctx.width, stream.cctx.height = recording[0][1].size
             for time, frame in recording:
                 copy = av.VideoFrame.from_ndarray(change(frame.picture(frame.size), rng), "rgb24")
                 copy.pts = round(1000 * time)

@@ -38,7 +38,7 @@ class _RigSpotDetector:
                 places.append((camera.position - ray * camera.position[2] / ray[2])[:2])
         if not places:
             return Detections.empty()
-        return Detections(np.mean(places, 0, keepdims=True), np.array([0.9]), self._embedding)
+        return Detections(np.mean(places, 0, keepdims=True), np.array([0.99]), self._embedding)
 
 
 def spot_frame(camera, place, size=None):

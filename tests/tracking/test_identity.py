@@ -10,7 +10,7 @@ from tests.support.walkers import THRESHOLD, unit
 each_rate = pytest.mark.parametrize("fps", [2, 3, 10, 30])
 
 
-def person(*waypoints, hidden=(0, 0), look=None, score=0.8):
+def person(*waypoints, hidden=(0, 0), look=None, score=0.98):
     """Somebody who walks through (time, x, y) waypoints, undetected between the `hidden` times."""
     times, xs, ys = np.array(waypoints, float).T
 
@@ -168,3 +168,11 @@ def test_somebody_who_turns_is_followed_and_not_the_ghost_ahead():
     ghost_and_person = Detections(np.array([[3.1, 0.1], [2.7, 0.5]]), np.array([0.45, 1]), no_looks)
     tracks = tracker.update(ghost_and_person, 3)
     assert tracks.ids.tolist() == [1] and tracks.positions[0, 1] > 0.2
+
+
+@each_rate
+def test_a_doubtful_figure_gets_an_id_only_once_it_has_moved(fps):
+    idler = person((0, 0, 0), (20, 0, 0), (21, 1, 0), (40, 1, 0), score=0.85)
+    steps, ids = play([idler], 40, fps, noise=0.03)
+    shown = [time for time, tracks in steps.items() if len(tracks)]
+    assert ids == [{1}] and 20 < shown[0] < 21 and shown[-1] > 39
