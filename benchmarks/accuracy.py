@@ -68,17 +68,18 @@ def row(name: str, result: dict) -> str:
 
 def main(
     model: Annotated[Path | None, typer.Option(help="Default: the packaged model.")] = None,
+    terrace: Annotated[Path | None, typer.Option(help="Another copy of its test site.")] = None,
     terrace_only: bool = False,
 ) -> None:
     data, detector = Path(os.environ["VOXTRACK_TEST_DATA"]), Detector.open(model)
-    terrace = data / "terrace/test.yaml", data / "terrace/test/truth.csv"
+    site_and_truth = terrace or data / "terrace/test.yaml", data / "terrace/test/truth.csv"
     print("| Site | MODA (95% interval) | Precision | Recall | MOTA | IDF1 |\n" + "|---" * 6 + "|")
-    print(row("Terrace test", scores(detector, *terrace)), flush=True)
+    print(row("Terrace test", scores(detector, *site_and_truth)), flush=True)
     if terrace_only:
         return
     for name, folder in (("MultiviewX", data / "multiviewx"), ("Demo scene", SCENE)):
         print(row(name, scores(detector, folder / "site.yaml", folder / "truth.csv")), flush=True)
-    modas = pair_modas(detector, *terrace)
+    modas = pair_modas(detector, *site_and_truth)
     print(f"\nTerrace test, pairs of cameras: MODA {np.mean(modas):.1f}, of {np.round(modas, 1)}")
 
 

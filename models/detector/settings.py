@@ -11,7 +11,9 @@ MAX_PEAKS = 1024  # people in one frame set
 class DetectorSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    threshold: float = Field(0.55, gt=0, lt=1, description="The score from which a peak is a person")
+    threshold: float = Field(
+        0.55, gt=0, lt=1, description="The score from which a peak is a person"
+    )
     person_pixels: float = Field(
         48, ge=16, description="Each view is scaled so that its far people are this tall"
     )

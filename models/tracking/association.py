@@ -19,7 +19,7 @@ SURE_GAIN = 4.0  # for a score of 1, which is no ghost and so must be somebody
 RESUME_WITHIN = (0.3, 0.6)  # m from its prediction, at which a lost track skips stage 2
 RESUME_DOUBT = 0.5  # unless its looks speak against it by this much
 CONVINCING_WITHIN = 0.9  # m from the prediction
-LEAST_CONVICTION = 0.4  # of a score at the threshold, which so takes longer to confirm a track
+LEAST_CONVICTION = 0.5  # of a score at the threshold, which so takes longer to confirm a track
 FULLY_CONVINCING = 0.25  # sureness
 
 # Stage 2

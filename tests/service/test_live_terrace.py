@@ -6,5 +6,4 @@ def test_real_footage_goes_through_rtsp_to_both_outputs_while_a_camera_changes(d
     assert report["websocket_equals_redis"]
     assert report["complete_sets_equal_to_track"] == report["complete_sets"] > 0
     assert report["camera_came_back"]
-    # A tracker that started afresh would keep none. Keeping all is a matter of the model.
-    assert report["of_whom_kept_their_id"] >= report["people_seen_by_other_cameras"] / 2
+    assert report["of_whom_kept_their_id"] == report["people_seen_by_other_cameras"] > 0
