@@ -17,7 +17,7 @@ from models.evaluation.detection import detection_scores, moda_interval
 from models.evaluation.metrics import evaluate
 from models.evaluation.pairs import pair_frames
 from models.runtime.detector import Detector
-from service.cli.demo import SCENE
+from service.demo import SCENE
 from service.ingest.recorded import recorded_sets
 from service.pipeline import Pipeline, Setup
 from service.site.site import load_site

@@ -14,6 +14,7 @@ from models.detector.layers import gather, unit_length
 from models.detector.network import FloorMaps, Network, highest_peaks
 from models.detector.settings import DetectorSettings
 from models.detector.tables import Lookups
+from models.evaluation.detection import DETECTION_DISTANCE
 from models.training.precision import mixed_precision
 from models.training.targets import Anchors, Example, ViewTargets
 
@@ -28,7 +29,6 @@ WEIGHTS = {
     "reid_3d": 0.03,
     "reid_bev": 0.06,
 }
-_MATCH_RADIUS = 0.5  # metres
 _TEMPERATURE = 0.1
 _TYPICAL_CROWD = 8
 
@@ -123,7 +123,7 @@ def _confidence_loss(network: Network, maps: FloorMaps, example: Example) -> Ten
 
     gaps, hits = cdist(places, grid.to_metres(floor.positions)), np.zeros(len(cells))
     for peak, to_people in enumerate(gaps):  # highest first, and each person is found once
-        if to_people.min(initial=np.inf) < _MATCH_RADIUS:
+        if to_people.min(initial=np.inf) < DETECTION_DISTANCE:
             hits[peak] = 1
             gaps[:, to_people.argmin()] = np.inf
     counted = floor.known.ravel()[cells] & (heights.cpu().numpy() > -4)

@@ -53,7 +53,7 @@ class Optimiser:
 
 
 class _Muon(torch.optim.Optimizer):
-    """Momentum, made orthogonal. PyTorch's own takes no convolutions and needs fast bfloat16."""
+    """Momentum, made orthogonal. PyTorch's own takes no convolutions, and always uses bfloat16."""
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]

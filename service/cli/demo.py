@@ -8,8 +8,7 @@ from urllib.parse import quote
 import typer
 
 from service.cli.options import BackendOption, HostOption, ModelOption, PortOption
-
-SCENE = Path(__file__).parents[1] / "demo" / "scene"
+from service.demo import SCENE
 
 
 def demo(

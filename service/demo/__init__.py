@@ -1,1 +1,5 @@
 """The bundled scene."""
+
+from pathlib import Path
+
+SCENE = Path(__file__).parent / "scene"

@@ -14,13 +14,14 @@ from calibration.rig import Rig
 from models.data.positions import FramePositions, PositionsWriter
 from models.data.synthetic.lobby import film_lobby, lobby_rig
 from models.data.synthetic.scenes import SceneGenerator
+from service.demo import SCENE
 
 _FPS = 10
 # Like a camera's stream: no reordered frames, and a key frame every four seconds.
 _H264 = {"crf": "28", "preset": "medium", "bf": "0", "g": str(4 * _FPS)}
 
 
-def render(assets: Path, out: Path = Path(__file__).parent / "scene") -> None:
+def render(assets: Path, out: Path = SCENE) -> None:
     """Write the lobby's videos, site file and true positions."""
     generator, rig = SceneGenerator(assets, "validation"), lobby_rig()
     out.mkdir(parents=True, exist_ok=True)

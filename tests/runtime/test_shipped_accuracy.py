@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.accuracy import scores
 from models.runtime.detector import Detector
-from service.cli.demo import SCENE
+from service.demo import SCENE
 
 
 @pytest.fixture(scope="module")

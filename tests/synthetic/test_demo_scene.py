@@ -1,16 +1,12 @@
-from pathlib import Path
-
 import av
 import numpy as np
 
-import service.demo
 from calibration.coverage import at_height, person_pixels
 from models.data.positions import read_positions
 from models.data.synthetic.lobby import film_lobby
 from models.data.synthetic.scenes import SceneGenerator
+from service.demo import SCENE
 from service.site.site import load_site
-
-SCENE = Path(service.demo.__file__).parent / "scene"
 
 
 def test_the_bundled_scene_is_small_and_loops_without_a_jump():

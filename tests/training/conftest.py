@@ -1,6 +1,6 @@
 import pytest
 
-from service.cli.demo import SCENE
+from service.demo import SCENE
 from tests.support.footage import copy_site
 from tests.support.requirements import module
 

@@ -14,8 +14,8 @@ from calibration.rig import Rig
 from models.data.synthetic.chance import Chance
 from models.data.synthetic.conditions import Conditions, ViewAngle
 from models.data.synthetic.meshes import yaw_matrix
+from models.detector.settings import SIZE_STEP
 
-SIZE_STEP = 16
 MOST_PIXELS = 300_000
 _COUNTS = {1: 10, 2: 30, 3: 24, 4: 24, 5: 4, 6: 3.5, 7: 2, 8: 1.2, 9: 0.6, 10: 0.7}
 _ANGLES: dict[ViewAngle, float] = {"eye_level": 35, "raised": 50, "overhead": 15}
