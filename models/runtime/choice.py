@@ -3,7 +3,6 @@
 import logging
 import shutil
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
@@ -19,16 +18,17 @@ log = logging.getLogger(__name__)
 _TOLERANCE = 0.05  # room for half precision
 
 
-def _tensorrt(folder: ModelFolder, cache: Path | None) -> Backend:
+def _tensorrt(folder: ModelFolder) -> Backend:
     import tensorrt
     from cuda.bindings import runtime
 
+    from models.runtime.backends.engines import user_cache
     from models.runtime.backends.tensorrt import TensorRT
 
-    return TensorRT(folder, cache, tensorrt, runtime)
+    return TensorRT(folder, user_cache(), tensorrt, runtime)
 
 
-def _torch(folder: ModelFolder, _: Path | None) -> Backend:
+def _torch(folder: ModelFolder) -> Backend:
     from models.runtime.backends.pytorch import PyTorch
     from models.runtime.weights import load_network
 
@@ -36,30 +36,30 @@ def _torch(folder: ModelFolder, _: Path | None) -> Backend:
 
 
 # Fastest first. `auto` tries those before `cpu`.
-BACKENDS: dict[str, Callable[[ModelFolder, Path | None], Backend]] = {
+BACKENDS: dict[str, Callable[[ModelFolder], Backend]] = {
     "tensorrt": _tensorrt,
-    "cuda": lambda folder, _: OnnxRuntime(folder, "cuda"),
-    "cpu": lambda folder, _: OnnxRuntime(folder, "cpu"),
+    "cuda": lambda folder: OnnxRuntime(folder, "cuda"),
+    "cpu": lambda folder: OnnxRuntime(folder, "cpu"),
     "torch": _torch,
 }
 _EXTRAS = {"tensorrt": "tensorrt", "torch": "train"}
 
 
-def choose_backend(folder: ModelFolder, name: str, cache: Path | None) -> tuple[str, Backend]:
+def choose_backend(folder: ModelFolder, name: str) -> tuple[str, Backend]:
     if name != "auto" and name not in BACKENDS:
         raise UserError(f"there is no back end {name!r}: choose from auto, {', '.join(BACKENDS)}")
-    cpu = BACKENDS["cpu"](folder, cache)
+    cpu = BACKENDS["cpu"](folder)
     if name == "cpu":
         return name, cpu
     if name != "auto":
-        return name, _proven(name, folder, cache, cpu)
+        return name, _proven(name, folder, cpu)
 
     # With a GPU in the machine, falling back to the CPU is something its owner should notice.
     level = logging.WARNING if shutil.which("nvidia-smi") else logging.DEBUG
     name, backend = "cpu", cpu
     for candidate in list(BACKENDS)[: list(BACKENDS).index("cpu")]:
         try:
-            name, backend = candidate, _proven(candidate, folder, cache, cpu)
+            name, backend = candidate, _proven(candidate, folder, cpu)
             break
         except BackendUnavailable as error:
             log.log(level, "%s", error)
@@ -67,9 +67,9 @@ def choose_backend(folder: ModelFolder, name: str, cache: Path | None) -> tuple[
     return name, backend
 
 
-def _proven(name: str, folder: ModelFolder, cache: Path | None, cpu: Backend) -> Backend:
+def _proven(name: str, folder: ModelFolder, cpu: Backend) -> Backend:
     try:
-        backend = BACKENDS[name](folder, cache)
+        backend = BACKENDS[name](folder)
         check_against(cpu, backend, folder)
     except ModuleNotFoundError as error:
         raise BackendUnavailable(

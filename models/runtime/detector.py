@@ -31,12 +31,10 @@ class Detector:
     backend_name: str
 
     @classmethod
-    def open(
-        cls, model: Path | None, backend: str = "auto", cache: Path | None = None
-    ) -> "Detector":
-        """`model` is a model folder, or None for the packaged one; `cache` holds engines."""
+    def open(cls, model: Path | None, backend: str = "auto") -> "Detector":
+        """`model` is a model folder, or None for the packaged one."""
         folder = ModelFolder.open(model)
-        name, chosen = choose_backend(folder, backend, cache)
+        name, chosen = choose_backend(folder, backend)
         return cls(folder.settings, chosen, name)
 
     @property

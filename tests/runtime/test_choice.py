@@ -34,7 +34,7 @@ def faulty(fault):
         def load(self, tables):
             return fault(super().load(tables))
 
-    return lambda folder, _: Backend(folder, "cpu")
+    return lambda folder: Backend(folder, "cpu")
 
 
 def shifted(run):

@@ -20,12 +20,15 @@ log = logging.getLogger(__name__)
 _DIGEST_BYTES = 32
 
 
+def user_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "voxtrack", "engines")
+
+
 class Engines:
     """`trt` is the TensorRT module, and `gpu` names the device that engines are built on."""
 
-    def __init__(self, trt: ModuleType, gpu: str, cache: Path | None) -> None:
-        user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        self._folder = cache or user_cache / "voxtrack" / "engines"
+    def __init__(self, trt: ModuleType, gpu: str, cache: Path) -> None:
+        self._folder = cache
         self._trt, self._gpu = trt, gpu
         self.logger = trt.Logger(trt.Logger.WARNING)
 

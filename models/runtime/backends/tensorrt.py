@@ -19,7 +19,7 @@ from models.runtime.graphs import Peaks
 
 class TensorRT:
     def __init__(
-        self, folder: ModelFolder, cache: Path | None, trt: ModuleType, cudart: ModuleType
+        self, folder: ModelFolder, cache: Path, trt: ModuleType, cudart: ModuleType
     ) -> None:
         self._trt, self._cudart = trt, cudart
         self._channels = folder.settings.cell_channels
